@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The research data sets, which are not part of the project."""
+    folder = os.environ.get("FACEREC_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("FACEREC_DATA does not name a folder of research data (see docs/results.md)")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """The bundled sample: a folder per person, ten cropped faces each."""
+    return Path(__file__).parents[1] / "datasets" / "sample"
