@@ -1,0 +1,104 @@
+"""The command line: find the command that was asked for, run it, and end with the right status."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from io import TextIOWrapper
+from typing import NoReturn
+
+import click
+
+from facerec import __version__
+from facerec.commands.output import complain
+from facerec.errors import FacerecError
+
+NOTHING_DONE = 2
+INTERRUPTED = 130
+
+# Only the command that runs is imported. The summaries stand here so that --help imports none.
+COMMANDS = {
+    "demo": ("demo:demo", "Enrol and identify the bundled sample faces."),
+    "enroll": ("enroll:enroll", "Add people to a gallery, creating it if need be."),
+    "identify": ("identify:identify", "Name the faces in photos; strangers stay unnamed."),
+    "verify": ("verify:verify", "Say whether two photos show the same person."),
+    "list": ("examine:list_people", "List a gallery's people, or their faces."),
+    "info": ("examine:info", "Show a gallery's size and settings."),
+    "check": ("examine:check", "Verify a gallery's file, and look for wrong labels."),
+    "refit": ("change:refit", "Rebuild a gallery with another method or descriptor."),
+    "rename": ("change:rename", "Change a person's name."),
+    "remove": ("change:remove", "Forget a person, or one of their faces."),
+    "group": ("group:group", "Sort unlabelled photos by person."),
+    "train": ("train:train", "Build a general model from your own population."),
+    "evaluate": ("evaluate:evaluate", "Measure accuracy on a labelled data set."),
+    "signal": ("signal:signal", "Transform, picture and classify signals."),
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, function = COMMANDS[cmd_name][0].split(":")
+        command: click.Command = getattr(import_module(f"{__name__}.{module}"), function)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="facerec", message="%(prog)s %(version)s")
+def cli() -> None:
+    """Recognise faces, and leave strangers unnamed. Start with `facerec demo`.
+
+    Results go to standard output, progress and warnings to standard error. The exit status is 0
+    when done, 1 when done without some inputs (each is named), and 2 when nothing was done.
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    try:
+        try:
+            # Not `cli.main`, which would end a closed pipe and Ctrl-C with our status 1.
+            with cli.make_context("facerec", list(arguments)) as context:
+                cli.invoke(context)
+        finally:
+            sys.stdout.flush()
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except BrokenPipeError:
+        # The reader has all it wants. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (KeyboardInterrupt, click.Abort):
+        return INTERRUPTED
+    except click.exceptions.NoArgsIsHelpError as bare:
+        bare.show()
+        return NOTHING_DONE
+    except (click.ClickException, FacerecError, OSError, MemoryError) as error:
+        complain(f"error: {_reason(error)}")
+        return NOTHING_DONE
+    return 0
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, click.ClickException):
+        return " ".join(error.format_message().split())
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """The `facerec` program."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        # A name that the terminal's encoding lacks must not end the run.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:] if arguments is None else arguments))

@@ -1,0 +1,121 @@
+"""Options that several commands share. Each is a decorator; its docstring names its parameter."""
+
+import functools
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from facerec.errors import InputError, ModelError
+
+Command = Callable[..., Any]
+
+_SCHEDULER_TIMEOUT_SECONDS = 10
+
+
+def output_format(command: Command) -> Command:
+    """--json and --csv, as `form`: "table", "json" or "csv"."""
+
+    @click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+    @click.option("--csv", "as_csv", is_flag=True, help="Print CSV, for spreadsheets.")
+    @functools.wraps(command)
+    def with_form(*, as_json: bool, as_csv: bool, **parameters: Any) -> Any:
+        if as_json and as_csv:
+            raise click.UsageError("choose --json or --csv, not both")
+        return command(form="json" if as_json else "csv" if as_csv else "table", **parameters)
+
+    return with_form
+
+
+def scheduler(command: Command) -> Command:
+    """--scheduler: the command's `map_tasks` run on that Dask cluster. It adds no parameter."""
+
+    @click.option(
+        "--scheduler", "address", metavar="ADDRESS", help="Do the work on this Dask cluster."
+    )
+    @functools.wraps(command)
+    def on_cluster(*, address: str | None, **parameters: Any) -> Any:
+        if address is None:
+            return command(**parameters)
+        from joblib import parallel_config
+
+        with _connect(address), parallel_config(backend="dask"):
+            return command(**parameters)
+
+    return on_cluster
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ModelError("--scheduler needs Dask: pip install 'facerec[dask]'") from None
+    try:
+        return Client(address, timeout=_SCHEDULER_TIMEOUT_SECONDS)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
+
+
+jobs = click.option(
+    "--jobs", type=click.IntRange(min=1), metavar="N", help="Workers.  [default: every core]"
+)
+models = click.option(
+    "--models",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="A folder that holds pretrained networks.",
+)
+model = click.option(
+    "--model",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="A general model made by `facerec train`, in place of the bundled one.",
+)
+
+
+def _setting(name: str, choices: str, help: str) -> Callable[[Command], Command]:
+    """One of a recogniser's `Settings`, passed under its own name: None unless it was given."""
+
+    def decorate(command: Command) -> Command:
+        # Commands that have no such option, the signal ones among them, never import OpenCV.
+        from facerec import recognizer
+
+        return click.option(
+            f"--{name}",
+            type=click.Choice(getattr(recognizer, choices), case_sensitive=False),
+            help=f"{help}  [default: {getattr(recognizer.Settings(), name)}]",
+        )(command)
+
+    return decorate
+
+
+method = _setting("method", "METHODS", "The subspace in which faces are compared.")
+features = _setting("features", "FEATURES", "How a face is described; pixels is the textbook way.")
+detector = _setting("detector", "DETECTORS", "How faces are found in photos.")
+faces = _setting("faces", "FRAMINGS", "Whether images are whole photos or faces already cut out.")
+
+
+def _rate(_context: click.Context, _option: click.Parameter, text: str) -> float:
+    try:
+        rate = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        rate = math.nan
+    if not 0 < rate < 1:
+        raise click.BadParameter(f"{text} is not a share between 0 and 1, such as 0.01 or 1%.")
+    return rate
+
+
+def far(command: Command) -> Command:
+    """--far, as `far`: a share between 0 and 1, `DEFAULT_FAR` unless it was given."""
+    from facerec.recognizer import DEFAULT_FAR
+
+    return click.option(
+        "--far",
+        metavar="RATE",
+        callback=_rate,
+        default=str(DEFAULT_FAR),
+        show_default=True,
+        help="The share of strangers that may be given a name; it sets the threshold.",
+    )(command)
