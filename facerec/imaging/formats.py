@@ -1,0 +1,52 @@
+"""Tell a file's image format from its first bytes, and open it with that format's reader alone."""
+
+import re
+from importlib import import_module
+from typing import IO
+
+from PIL import Image
+
+from facerec.errors import ImageError
+
+# Enough for the list of brands that opens an AVIF or HEIC file.
+SIGNATURE_BYTES = 64
+
+# Naming the reader, rather than calling Image.open, imports one plug-in instead of forty, keeps
+# files away from the rest (EPS runs Ghostscript), and leaves the pixel limit to us.
+_FORMATS = {
+    "JPEG": (rb"\xff\xd8\xff", "PIL.JpegImagePlugin", "JpegImageFile"),
+    "PNG": (rb"\x89PNG", "PIL.PngImagePlugin", "PngImageFile"),
+    "PGM": (rb"P[1-6]\s+[#\d]", "PIL.PpmImagePlugin", "PpmImageFile"),
+    "WebP": (rb"RIFF....WEBP", "PIL.WebPImagePlugin", "WebPImageFile"),
+    "GIF": (rb"GIF8[79]a", "PIL.GifImagePlugin", "GifImageFile"),
+    "BMP": (rb"BM.{12}.\x00\x00\x00", "PIL.BmpImagePlugin", "BmpImageFile"),
+    "TIFF": (rb"II[*+]\x00|MM\x00[*+]", "PIL.TiffImagePlugin", "TiffImageFile"),
+    "AVIF": (rb"....ftyp(?:....)*?avi[fs]", "PIL.AvifImagePlugin", "AvifImageFile"),
+    "HEIC": (rb"....ftyp(?:hei[cxms]|hev[cxms]|mif1|msf1)", "pillow_heif", "HeifImageFile"),
+}
+_SIGNATURES = re.compile(
+    b"|".join(b"(%b)" % signature for signature, _, _ in _FORMATS.values()), re.DOTALL
+)
+
+
+def image_format(start: bytes) -> str | None:
+    """The name of the supported format that a file with these first bytes is in."""
+    match = _SIGNATURES.match(start[:SIGNATURE_BYTES])
+    return list(_FORMATS)[match.lastindex - 1] if match and match.lastindex else None
+
+
+def require_format(start: bytes) -> str:
+    """Like `image_format`, but says why there is none."""
+    if not start:
+        raise ImageError("the file is empty")
+    name = image_format(start)
+    if name is None:
+        raise ImageError(f"not an image in a supported format ({', '.join(_FORMATS)})")
+    return name
+
+
+def read_header(stream: IO[bytes], format_name: str) -> Image.Image:
+    """Pillow's image, with its pixels not yet decoded."""
+    _, module, reader = _FORMATS[format_name]
+    image: Image.Image = getattr(import_module(module), reader)(stream)
+    return image

@@ -1,0 +1,218 @@
+"""Open a photo in whatever form it comes, and give its pixels upright and in 8 bits."""
+
+import hashlib
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from facerec.errors import ImageError, InputError, LimitError
+from facerec.imaging.formats import SIGNATURE_BYTES, read_header, require_format
+from facerec.imaging.pixels import Pixels, channels_last, from_array, from_pillow
+
+ImageInput: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
+
+# Both keep decoding within 2 GB. Phones take JPEGs of 200 megapixels; the other formats' decoders
+# need more memory for each pixel, and cannot decode at a reduced size.
+MAX_JPEG_PIXELS = 210_000_000
+MAX_PIXELS = 110_000_000
+MAX_FILE_BYTES = 700_000_000
+
+# Past this, a file's header is checked before the rest is read.
+_LARGE_FILE_BYTES = 16_000_000
+# Past this, decoding in full only to take a digest would cost more than all the other work.
+_LARGE_PHOTO_PIXELS = 25_000_000
+_ORIENTATION_TAG = 0x0112
+
+
+class Photo:
+    """An opened image. It can be shared between threads.
+
+    `size` is its (width, height), upright and in full.
+    """
+
+    size: tuple[int, int]
+
+    def pixels(self, longest_side: int | None = None) -> Pixels:
+        """Upright, read-only pixels: (height, width) if grey, else (height, width, 3) in RGB.
+
+        With `longest_side`, the cheapest decoding that is at least that large, or else full size.
+        The result does not depend on what was asked for before.
+        """
+        raise NotImplementedError
+
+    @property
+    def digest(self) -> bytes:
+        """A SHA-256 that is the same for the same pixels, in whichever form they came."""
+        pixels = self.pixels()
+        # One row tells nearly every colour photo from a grey one that is stored as RGB.
+        if pixels.ndim == 3 and _has_no_colour(pixels[len(pixels) // 2]) and _has_no_colour(pixels):
+            pixels = np.ascontiguousarray(pixels[..., 0])
+        checksum = hashlib.sha256(repr(pixels.shape).encode())
+        checksum.update(pixels.data)
+        return checksum.digest()
+
+
+class _DecodedPhoto(Photo):
+    def __init__(self, pixels: Pixels) -> None:
+        pixels.flags.writeable = False
+        self._pixels = pixels
+        self.size = pixels.shape[1], pixels.shape[0]
+
+    def pixels(self, longest_side: int | None = None) -> Pixels:
+        return self._pixels
+
+
+class _EncodedPhoto(Photo):
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+        self._format = require_format(content)
+        self._by_reduction: dict[int, Pixels] = {}
+        image = _checked_header(io.BytesIO(content), self._format)
+        with _decoding(self._format):
+            # A PNG's EXIF may follow its pixels, so Pillow decodes them all to look for it.
+            if self._format == "PNG" and (b"eXIf" in content or b"type exif" in content):
+                image.getexif()
+            self._orientation = _orientation(image)
+        width, height = image.size
+        if self._format == "TIFF":
+            # Pillow turns a TIFF upright by itself, but foresees the size only from the TIFF tag.
+            tags = image.getexif()
+            width, height = tags[256], tags[257]
+        self.size = (height, width) if self._orientation > 4 else (width, height)
+        # The first decoding takes this over; list.pop is atomic, so no two threads share it.
+        self._unused = [image]
+
+    def pixels(self, longest_side: int | None = None) -> Pixels:
+        reduction = 1
+        if longest_side is not None and self._format == "JPEG":
+            most = min(max(self.size) // max(longest_side, 1), *self.size)
+            reduction = next((factor for factor in (8, 4, 2) if factor <= most), 1)
+        if reduction not in self._by_reduction:
+            with _decoding(self._format):
+                pixels = self._decode(reduction)
+            pixels.flags.writeable = False
+            self._by_reduction[reduction] = pixels
+        return self._by_reduction[reduction]
+
+    @property
+    def digest(self) -> bytes:
+        if self.size[0] * self.size[1] > _LARGE_PHOTO_PIXELS:
+            return hashlib.sha256(self._content).digest()
+        return super().digest
+
+    def _decode(self, reduction: int) -> Pixels:
+        try:
+            image = self._unused.pop()
+        except IndexError:
+            image = read_header(io.BytesIO(self._content), self._format)
+        if reduction > 1:
+            image.draft(None, (image.width // reduction, image.height // reduction))
+        image.load()
+        return from_pillow(image, 1 if self._format == "TIFF" else self._orientation)
+
+
+def open_photo(image: ImageInput | Photo) -> Photo:
+    """Open a path, a file's bytes, a Pillow image or an RGB or grey array.
+
+    Raises ImageError with the reason, or LimitError. Files are decoded on demand, so one that is
+    cut short raises from `Photo.pixels`.
+    """
+    if isinstance(image, Photo):
+        return image
+    if isinstance(image, str | os.PathLike):
+        return _EncodedPhoto(_read_file(Path(image)))
+    if isinstance(image, bytes | bytearray | memoryview):
+        return _EncodedPhoto(bytes(image))
+    if isinstance(image, Image.Image):
+        _check_size(*image.size, image.format)
+        with _decoding(image.format or "image"):
+            image.load()
+            return _DecodedPhoto(from_pillow(image, _orientation(image)))
+    if isinstance(image, np.ndarray):
+        array = channels_last(np.asarray(image))
+        _check_size(array.shape[1], array.shape[0], None)
+        return _DecodedPhoto(from_array(array))
+    raise ImageError(
+        f"an image is a path, bytes, a Pillow image or a numpy array, not {type(image).__name__}"
+    )
+
+
+def _read_file(path: Path) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            length = os.fstat(stream.fileno()).st_size
+            if length > _LARGE_FILE_BYTES:
+                format_name = require_format(stream.peek(SIGNATURE_BYTES))
+                if length > MAX_FILE_BYTES:
+                    raise LimitError(
+                        f"the file has {length / 1e6:,.0f} MB; "
+                        f"the limit is {MAX_FILE_BYTES / 1e6:,.0f} MB"
+                    )
+                _checked_header(stream, format_name)
+                stream.seek(0)
+            return stream.read()
+    except OSError as error:
+        raise ImageError((error.strerror or str(error)).lower()) from error
+    except InputError:
+        raise
+    except ValueError as error:
+        raise ImageError(f"not a possible file name ({error})") from error
+
+
+def _checked_header(stream: IO[bytes], format_name: str) -> Image.Image:
+    with _decoding(format_name):
+        image = read_header(stream, format_name)
+    _check_size(*image.size, format_name)
+    return image
+
+
+def _check_size(width: int, height: int, format_name: str | None) -> None:
+    if not width or not height:
+        raise ImageError("the image has no pixels")
+    if width * height > (MAX_JPEG_PIXELS if format_name in ("JPEG", "MPO") else MAX_PIXELS):
+        raise _too_large(f"{width} x {height} pixels is too large")
+
+
+def _too_large(reason: str) -> LimitError:
+    return LimitError(
+        f"{reason}; the limit is {MAX_JPEG_PIXELS // 10**6} megapixels for JPEG "
+        f"and {MAX_PIXELS // 10**6} for other images"
+    )
+
+
+@contextmanager
+def _decoding(format_name: str) -> Iterator[None]:
+    """Turn the many kinds of exception that decoders raise on a bad file into one line."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise _too_large("the image is too large") from error
+    except MemoryError as error:
+        raise LimitError("there is not enough memory to decode the image") from error
+    except Exception as error:
+        detail = " ".join(str(error).split()) or type(error).__name__
+        raise ImageError(f"truncated or damaged {format_name} file ({detail})") from error
+
+
+def _orientation(image: Image.Image) -> int:
+    """The EXIF orientation, 1 to 8. The HEIC and AVIF readers keep it in step with the pixels."""
+    try:
+        # The base class's method, unlike PNG's, reads only what has been parsed already.
+        value = Image.Image.getexif(image).get(_ORIENTATION_TAG)
+    except Exception:
+        # Viewers show a photo whose metadata is damaged, and so should we.
+        return 1
+    return int(value) if value is not None and value in range(1, 9) else 1
+
+
+def _has_no_colour(pixels: Pixels) -> bool:
+    return bool((pixels[..., 1:] == pixels[..., :1]).all())

@@ -1,0 +1,35 @@
+"""People's names: how they are stored, and when two are the same."""
+
+import re
+import unicodedata
+
+from facerec.errors import InputError
+
+# Byte-order marks, zero-width spaces and direction marks, which come along with pasted text.
+# The joiners stay: they are part of the spelling in Persian and in Indic scripts.
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]")
+
+
+def clean_name(text: str) -> str:
+    """The name as it is stored: composed Unicode, with single spaces inside and none outside."""
+    if not isinstance(text, str):
+        raise InputError(f"a name must be text, not {type(text).__name__}")
+    name = unicodedata.normalize("NFC", _single_spaced(text))
+    if not name:
+        raise InputError("a name cannot be empty")
+    categories = {unicodedata.category(character) for character in name}
+    if "Cs" in categories:
+        raise InputError(f"the name {name!r} is not valid UTF-8; spell it again")
+    if "Cc" in categories:
+        raise InputError(f"the name {name!r} contains a control character")
+    return name
+
+
+def name_key(text: str) -> str:
+    """What is equal for two spellings that differ only in case, Unicode form or spacing."""
+    decomposed = unicodedata.normalize("NFKD", _single_spaced(text))
+    return unicodedata.normalize("NFKC", decomposed.casefold())
+
+
+def _single_spaced(text: str) -> str:
+    return " ".join(_INVISIBLE.sub("", text).split())
