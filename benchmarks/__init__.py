@@ -1,0 +1,1 @@
+"""facerec beside its peers, in one run: `python -m benchmarks [PART...]`."""
