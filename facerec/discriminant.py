@@ -1,5 +1,6 @@
 """Fisher's discriminant axes: the solutions of `Sb v = λ Sw v` of largest eigenvalue."""
 
+import math
 from dataclasses import dataclass
 from numbers import Real
 
@@ -76,7 +77,7 @@ def fisher_axes(
 
     between = scatter.between()
     if len(between) > scatter.n_features:
-        between = np.linalg.qr(between, mode="r")  # the same Sb from fewer rows
+        between = np.asarray(np.linalg.qr(between, mode="r"))  # the same Sb from fewer rows
     if shrinkage == 0:
         amount, solved = 0.0, _solve_unshrunk(scatter, between, cut=solver == "orthonormal")
     elif solver == "direct" or scatter.folded is not None:
@@ -119,9 +120,16 @@ def _shrink(
 
 
 def _automatic_shrinkage(concentration: float, freedom: int, features: int) -> float:
-    """Oracle-approximating shrinkage (Chen, Wiesel, Eldar & Hero 2010)."""
-    spread = (freedom + 1) * (concentration - 1 / features)
-    return 1.0 if spread <= concentration + 1 else (concentration + 1) / spread
+    """Return the shrinkage that moves Sw by just as much as its expected sampling error.
+
+    This is Morozov's discrepancy principle. `concentration` is `trace(Sw²) / trace(Sw)²`, from
+    which Chen, Wiesel, Eldar & Hero (2010) estimate the squared error as a share of the squared
+    distance from Sw to its target. That share itself would give the best estimate of Sw, but is
+    too little for its inverse, in which the smallest eigenvalues count the most.
+    """
+    error = concentration + 1
+    distance = (freedom + 1) * (concentration - 1 / features)
+    return 1.0 if distance <= error else math.sqrt(error / distance)
 
 
 def _solve_in_input_space(

@@ -63,7 +63,7 @@ class Scatter:
     as they are while they are fewer than the features, and folded into a square matrix after.
     """
 
-    classes: Array  # (C,) integers, ascending
+    classes: Array  # (C,) distinct integers
     counts: Array  # (C,)
     means: Array  # (C, d), double precision
     contrasts: Array  # (rows, d), in the samples' precision
