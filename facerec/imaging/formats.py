@@ -11,6 +11,14 @@ from facerec.errors import ImageError
 # Enough for the list of brands that opens an AVIF or HEIC file.
 SIGNATURE_BYTES = 64
 
+# Those of the last two lines cannot be decoded, but are photos: to be reported, not passed over.
+PHOTO_SUFFIXES = frozenset({
+    ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif", ".heic", ".heif", ".hif",
+    ".tif", ".tiff", ".bmp", ".gif", ".pgm", ".ppm", ".pbm", ".pnm",
+    ".jxl", ".jp2", ".psd", ".tga", ".pcx",
+    ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2", ".pef",
+})  # fmt: skip
+
 # Naming the reader, rather than calling Image.open, imports one plug-in instead of forty, keeps
 # files away from the rest (EPS runs Ghostscript), and leaves the pixel limit to us.
 _FORMATS = {

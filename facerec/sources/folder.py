@@ -1,0 +1,129 @@
+"""The images under a folder, named by their sub-folders or by their file names."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from facerec.errors import InputError
+from facerec.folders import walk_files
+from facerec.imaging.formats import PHOTO_SUFFIXES, SIGNATURE_BYTES, image_format
+from facerec.names import clean_name, name_key
+from facerec.sources.sample import Sample
+
+# Folders that divide a data set, above the folders of its people.
+_PARTS = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?|enroll?|gallery|probes?")
+
+# Each is tried on the file names without their extension, and must fit all of them.
+_CONVENTIONS = [
+    re.compile(convention, re.IGNORECASE)
+    for convention in (
+        r"(subject\d+)(?:\.\D.*)?",  # Yale: subject01.happy
+        r"(yaleB\d+)_P.*",  # Extended Yale B: yaleB01_P00A+000E+00
+        r"(.+?)(?:[ _.-]+\d+| ?\(\d+\))",  # Ada_Lovelace_0001, User.3.17, Ada (2)
+        r"(\D*[^\d _.-])[ _.-]*\d*",  # ada, ada2
+    )
+]
+_CAMERA_NAME = re.compile(
+    r"_?(img|mg|dsc[fn]?|pxl|mvimg|gopr|dji|image|photo|picture|frame|screenshot)([\W\d_].*)?",
+    re.IGNORECASE,
+)
+
+
+def has_photo_suffix(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in PHOTO_SUFFIXES
+
+
+def starts_like_image(path: Path) -> bool:
+    with path.open("rb", buffering=0) as stream:
+        return image_format(stream.read(SIGNATURE_BYTES)) is not None
+
+
+def read_folder(folder: str | os.PathLike[str]) -> Iterator[Sample]:
+    """Whatever is, or claims to be, an image. The sub-folder that holds it names its person."""
+    depth = len(Path(folder).parts)
+    for path in walk_files(folder):
+        if _is_meant_as_photo(path):
+            yield Sample(path, str(path), _person(path.parts[depth:-1]))
+
+
+def _is_meant_as_photo(path: Path) -> bool:
+    if has_photo_suffix(path.name):
+        return True
+    try:
+        # Cameras keep a JPEG thumbnail beside each video.
+        return path.suffix.lower() != ".thm" and starts_like_image(path)
+    except OSError:
+        # What may be a person's folder is reported when it cannot be read; notes are not.
+        return not path.suffix or path.is_dir()
+
+
+def _person(folders: tuple[str, ...]) -> str | None:
+    while len(folders) > 1 and _PARTS.fullmatch(folders[0].lower()):
+        folders = folders[1:]
+    if not folders:
+        return None
+    # A name that cannot be stored must not stop those who have no use for names.
+    with suppress(InputError):
+        return clean_name(folders[0])
+    return folders[0]
+
+
+def read_named_folder(folder: Path, pattern: str | None) -> list[Sample]:
+    """A data set's images, named by `pattern`, or else by sub-folders or a file-name convention."""
+    samples = list(read_folder(folder))
+    if pattern is not None:
+        return name_by_pattern(samples, pattern, folder)
+    tops = {Path(sample.path).parts[len(folder.parts)] for sample in samples}
+    if len(tops) == 1 and (only := folder / tops.pop()).is_dir():
+        # An unpacked archive wraps its people in one more folder; or this is the only person.
+        with suppress(InputError):
+            inner = read_named_folder(only, None)
+            if all(sample.name for sample in inner):
+                return inner
+    if not samples or any(sample.name for sample in samples):
+        return samples
+    return _name_by_convention(samples, folder)
+
+
+def file_stem(path: str) -> str:
+    """The file name without its extension, if that is an image's: `subject01.happy` is whole."""
+    return Path(path).stem if has_photo_suffix(path) else Path(path).name
+
+
+def _name_by_convention(samples: list[Sample], folder: Path) -> list[Sample]:
+    stems = [file_stem(sample.path) for sample in samples]
+    if not any(map(_CAMERA_NAME.fullmatch, stems)):
+        for convention in _CONVENTIONS:
+            names = [match[1] for match in map(convention.fullmatch, stems) if match]
+            if len(names) == len(samples) and len(set(map(name_key, names))) > 1:
+                return [replace(s, name=name) for s, name in zip(samples, names, strict=True)]
+    raise InputError(
+        f"the file names in {folder} (such as {Path(samples[0].path).name}) do not tell people "
+        "apart: use a sub-folder per person, a manifest, or --pattern"
+    )
+
+
+def name_by_pattern(samples: list[Sample], pattern: str, folder: Path) -> list[Sample]:
+    """Name by a regular expression's group `name`, or else its first, searched for in file names.
+
+    A pattern with a slash is searched for in the path below `folder` instead.
+    """
+    try:
+        expression = re.compile(pattern)
+    except re.error as error:
+        raise InputError(f"the pattern {pattern} is not a regular expression: {error}") from error
+    if not expression.groups:
+        raise InputError(f"the pattern {pattern} needs (parentheses) around the person's name")
+    named = []
+    for sample in samples:
+        path = Path(sample.path)
+        below = path.relative_to(folder) if path.is_relative_to(folder) else path
+        match = expression.search(below.as_posix() if "/" in pattern else path.name)
+        name = match[expression.groupindex.get("name", 1)] if match else None
+        if not name:
+            raise InputError(f"the pattern {pattern} finds no name in {sample.path}")
+        named.append(replace(sample, name=name))
+    return named

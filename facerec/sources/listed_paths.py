@@ -1,0 +1,72 @@
+"""Find the files that a manifest lists, though it may have been written on another system."""
+
+import os
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote
+
+from facerec.names import name_key
+
+_ABSOLUTE = re.compile(r"[A-Za-z]:/|/")
+_ROWS_TO_JUDGE_BY = 20
+
+
+def find_files(cells: Sequence[str], folder: Path) -> list[Path]:
+    """Each cell's file, for a manifest in `folder`. One that is missing stays as it was listed.
+
+    Where the paths start from is decided once for the whole manifest: row by row, a missing
+    `ada/1.jpg` could be taken for somebody else's `1.jpg`.
+    """
+    listing = cache(_listing)
+
+    def existing(path: Path) -> Path | None:
+        if os.path.lexists(path):
+            return path
+        # Windows and macOS ignore case and Unicode form, so their users' lists do too.
+        parent = existing(path.parent) if path.name else None
+        alike = listing(parent).get(name_key(path.name), []) if parent else []
+        return parent / alike[0] if parent and len(alike) == 1 else None
+
+    def best(readings: list[tuple[Path, str]], paths: list[str]) -> tuple[Path, str]:
+        judged = paths[:: len(paths) // _ROWS_TO_JUDGE_BY + 1]
+        return max(
+            readings,
+            key=lambda how: sum(bool(existing(how[0] / p.removeprefix(how[1]))) for p in judged),
+        )
+
+    paths = [_with_slashes(cell, folder) for cell in cells]
+    absolute = [path for path in paths if _ABSOLUTE.match(path)]
+    relative = [path for path in paths if not _ABSOLUTE.match(path)]
+    # Scripts list files from where they run, which need not be where the list is kept.
+    for_relative = best([(folder, ""), (Path(), "")], relative)
+    # A folder that moved along with its manifest has lost the start that all its paths share.
+    shared = os.path.commonprefix(absolute)  # noqa: RUF071
+    starts = [shared[: slash.end()] for slash in re.finditer("/+", shared)]
+    for_absolute = best([(Path(), ""), *((folder, start) for start in starts)], absolute)
+    found = []
+    for path in paths:
+        base, start = for_absolute if _ABSOLUTE.match(path) else for_relative
+        listed = base / path.removeprefix(start)
+        found.append(existing(listed) or listed)
+    return found
+
+
+def _with_slashes(cell: str, folder: Path) -> str:
+    if "\\" in cell and not os.path.lexists(folder / cell):
+        # Explorer's "Copy as path" adds the quotation marks.
+        cell = cell.replace("\\", "/").strip('"')
+    if cell.startswith("file:///"):
+        return re.sub(r"^/(?=[A-Za-z]:/)", "", unquote(cell.removeprefix("file://")))
+    return Path(cell).expanduser().as_posix() if cell.startswith("~/") else cell
+
+
+def _listing(folder: Path) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    try:
+        for path in folder.iterdir():
+            names.setdefault(name_key(path.name), []).append(path.name)
+    except (OSError, ValueError):
+        return {}
+    return names
