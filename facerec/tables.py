@@ -147,7 +147,7 @@ def find_decimal_mark(cells: Iterable[str]) -> str:
 
 
 def csv_cell(text: str) -> str:
-    """Text as a CSV cell that no spreadsheet runs: `=1+1` becomes `'=1+1`. `cell_text` undoes it."""
+    """Text as a CSV cell that no spreadsheet runs: `=1+1` becomes `'=1+1`."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 

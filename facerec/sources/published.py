@@ -19,7 +19,7 @@ DOWNLOADS = {
     "orl": Download(
         "att_faces.zip",
         "https://www.cl.cam.ac.uk/research/dtg/attarchive/pub/data/att_faces.zip",
-        "TODO",
+        "sha256:509d763bd2276aa054d260d7f1000e8be212738134f2f83d8ff13bc2adf1c8ec",
     ),
     # These two are the University of Massachusetts' files, at the address scikit-learn uses.
     "lfw": Download(
