@@ -1,0 +1,62 @@
+"""Refine a detector's box into the face's place, size and tilt, and tell faces from other things."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from facerec.imaging.geometry import Frame, Pose, grey, surroundings
+from facerec.imaging.pixels import Pixels
+
+Floats = NDArray[np.float32]
+
+_WINDOW = 48
+# Early stages see the head's outline, which finds it from afar; late ones the features alone.
+STAGE_VIEWS = tuple(
+    Frame.centred(_WINDOW, _WINDOW, _WINDOW / view) for view in (1, 0.9, 0.85, 0.85)
+)
+_WORKING_WIDTH = 60
+_REACH = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Aligner:
+    """A cascade of linear regressions from gradient histograms to a better pose.
+
+    This is Xiong & De la Torre's supervised descent (2013), on poses in place of landmarks.
+    `steps` is (stages, features + 1, 4). `verifier` is (features + 1,), a linear classifier.
+    """
+
+    steps: Floats
+    verifier: Floats
+
+    def align(self, pixels: Pixels, guess: Pose) -> tuple[Pose, float]:
+        """Return the refined pose, and how face-like the image is there: above 0 for a face."""
+        patch, start = working_patch(pixels, guess)
+        pose = descend(patch, start, self.steps)
+        likeness = float(histograms(patch, pose, STAGE_VIEWS[-1]) @ self.verifier)
+        return guess.moved(*start.move_to(pose)), likeness
+
+
+def working_patch(pixels: Pixels, face: Pose) -> tuple[Pixels, Pose]:
+    """The grey surroundings of a face, at the scale that the cascade works at."""
+    patch, pose = surroundings(pixels, face, _REACH, _WORKING_WIDTH)
+    return grey(patch), pose
+
+
+def descend(patch: Pixels, pose: Pose, steps: Floats) -> Pose:
+    for view, step in zip(STAGE_VIEWS, steps, strict=False):
+        pose = pose.moved(*(histograms(patch, pose, view) @ step).tolist())
+    return pose
+
+
+def histograms(patch: Pixels, pose: Pose, view: Frame) -> Floats:
+    """Histograms of oriented gradients, and a constant 1 for the regressions' intercept."""
+    return np.append(_describer().compute(view.cut(patch, pose)), np.float32(1))
+
+
+@cache
+def _describer() -> cv2.HOGDescriptor:
+    return cv2.HOGDescriptor((_WINDOW, _WINDOW), (12, 12), (6, 6), (6, 6), 9)

@@ -1,0 +1,149 @@
+"""Where a face lies in an image, and cutting it out upright."""
+
+import cmath
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import cv2
+import numpy as np
+
+from facerec.imaging.pixels import Pixels
+
+Box: TypeAlias = tuple[int, int, int, int]
+
+
+@dataclass(frozen=True)
+class Pose:
+    """A similarity transform, with points as x + iy: a face's point z lies at `centre + span * z`.
+
+    A face's own coordinates run from -1/2 to 1/2 across its detector box, so `span` is the box's
+    width turned by the head's tilt. An image's corner is at 0 and its first pixel's centre at 1/2.
+    """
+
+    centre: complex
+    span: complex
+
+    @classmethod
+    def of_box(cls, x: float, y: float, width: float, height: float) -> Self:
+        return cls(complex(x + width / 2, y + height / 2), complex(width))
+
+    @classmethod
+    def of_numbers(cls, x: float, y: float, span_x: float, span_y: float) -> Self:
+        return cls(complex(x, y), complex(span_x, span_y))
+
+    def numbers(self) -> tuple[float, float, float, float]:
+        return self.centre.real, self.centre.imag, self.span.real, self.span.imag
+
+    @property
+    def width(self) -> float:
+        return abs(self.span)
+
+    def box(self, size: tuple[int, int]) -> Box:
+        """The upright square around the face, cut off at the edges of an image of this size."""
+        half = self.width / 2
+        left, right = (min(max(round(self.centre.real + d), 0), size[0]) for d in (-half, half))
+        top, bottom = (min(max(round(self.centre.imag + d), 0), size[1]) for d in (-half, half))
+        return left, top, right - left, bottom - top
+
+    def scaled(self, factor: float) -> "Pose":
+        """The same face in the image enlarged by `factor`."""
+        return Pose(self.centre * factor, self.span * factor)
+
+    def shifted(self, offset: complex) -> "Pose":
+        return Pose(self.centre + offset, self.span)
+
+    def moved(self, growth: float, turn: float, right: float, down: float) -> "Pose":
+        """Change the log of the width, the tilt in radians, and the place in face widths."""
+        return Pose(
+            self.centre + self.span * complex(right, down),
+            self.span * cmath.exp(complex(growth, turn)),
+        )
+
+    def move_to(self, other: "Pose") -> tuple[float, float, float, float]:
+        """The arguments with which `moved` gives `other`."""
+        change, shift = cmath.log(other.span / self.span), (other.centre - self.centre) / self.span
+        return change.real, change.imag, shift.real, shift.imag
+
+    def is_same_face(self, other: "Pose") -> bool:
+        """Whether either's centre lies well inside the other."""
+        return abs(self.centre - other.centre) < 0.45 * max(self.width, other.width)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A size of image, and the place that a face has in it."""
+
+    size: tuple[int, int]
+    face: Pose
+
+    @classmethod
+    def centred(cls, width: int, height: int, face_width: float) -> Self:
+        return cls((width, height), Pose(complex(width, height) / 2, complex(face_width)))
+
+    @property
+    def fill(self) -> float:
+        """The face's width as a share of the image's shorter side."""
+        return self.face.width / min(self.size)
+
+    @property
+    def is_tight(self) -> bool:
+        """Whether the outline of the head is cut off."""
+        return self.fill > 1.3
+
+    def cut(self, pixels: Pixels, face: Pose) -> Pixels:
+        """Resample `pixels` so that `face` lands in its place. Edges are continued outward.
+
+        Interpolation is bilinear, so shrink the image first if the face is much larger than here.
+        """
+        step = face.span / self.face.span
+        origin = face.centre + step * (0.5 + 0.5j - self.face.centre) - (0.5 + 0.5j)
+        matrix = np.array(
+            [[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]]
+        )
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return np.asarray(
+            cv2.warpAffine(pixels, matrix, self.size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        )
+
+
+# The normalised crop of a face in a photo. Its margin leaves every descriptor what it needs.
+CROP = Frame.centred(128, 128, 96)
+
+
+def grey(pixels: Pixels) -> Pixels:
+    return pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
+
+
+def coloured(pixels: Pixels) -> Pixels:
+    return pixels if pixels.ndim == 3 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB))
+
+
+def resized(pixels: Pixels, size: tuple[int, int]) -> Pixels:
+    """Resample to (width, height), without aliasing."""
+    if pixels.shape[1::-1] == size:
+        return pixels
+    method = cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(pixels, size, interpolation=method))
+
+
+def rescaled(pixels: Pixels, factor: float) -> Pixels:
+    """Resample by exactly this factor along both axes, so that poses scale by it too."""
+    factor = max(factor, 1 / min(pixels.shape[:2]))
+    method = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(pixels, None, fx=factor, fy=factor, interpolation=method))
+
+
+def surroundings(pixels: Pixels, face: Pose, reach: float, width: float) -> tuple[Pixels, Pose]:
+    """The pixels within `reach` face widths of a face's centre, and its pose among them.
+
+    They are shrunk, if need be, until the face is `width` wide.
+    """
+    size = pixels.shape[1], pixels.shape[0]
+    left, top, across, down = Pose(face.centre, face.span * 2 * reach).box(size)
+    if across and down:
+        pixels, face = (
+            pixels[top : top + down, left : left + across],
+            face.shifted(-left - top * 1j),
+        )
+    factor = width / face.width
+    return (pixels, face) if factor >= 1 else (rescaled(pixels, factor), face.scaled(factor))

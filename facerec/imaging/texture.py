@@ -1,0 +1,117 @@
+"""Describe a face by the strength and direction of its edges, cell by cell."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+WIDTH, HEIGHT = 64, 80
+_WAVELENGTHS = (3.0, 4.5, 7.0, 11.0)
+# Each angle stands for itself and its mirror image, which share all their matrix products.
+_ANGLES = (np.arange(4) + 0.5) * np.pi / 8
+_BANDWIDTH = 0.45
+_STRIDE = 2
+_CELL = 4
+_DIRECTIONS = 8
+_DARK_LEVEL = 4
+_CONTRAST_FLOOR = 0.4
+
+
+def log_intensity(images: NDArray[np.uint8]) -> Floats:
+    """Light multiplies a surface's brightness; in logarithms it only adds, and filters remove it."""
+    levels: Floats = np.log(np.arange(256, dtype=np.float32) + _DARK_LEVEL)[images]
+    levels -= levels.mean(axis=(-2, -1), keepdims=True)
+    return levels
+
+
+def gabor_cells(levels: Floats) -> Floats:
+    """Gabor magnitudes of one (HEIGHT, WIDTH) image, as (2, filters, rows, columns).
+
+    The first axis separates each angle from its mirror image.
+    """
+    down, across = _filter_bank()
+    # A Gabor filter is a product of two one-dimensional ones, so matrices apply it.
+    parts = (down @ levels).reshape(len(across), -1, WIDTH) @ across
+    rows, columns = HEIGHT // _STRIDE, WIDTH // _STRIDE
+    even_even, even_odd = parts[:, :rows, :columns], parts[:, :rows, columns:]
+    odd_even, odd_odd = parts[:, rows:, :columns], parts[:, rows:, columns:]
+    energy = np.square(np.stack([even_even - odd_odd, even_even + odd_odd]))
+    energy += np.square(np.stack([even_odd + odd_even, even_odd - odd_even]))
+    return _normalised(_pooled(np.sqrt(energy, out=energy), _CELL // _STRIDE))
+
+
+def gradient_cells(levels: Floats) -> Floats:
+    """Signed gradient histograms of one image, laid out as `gabor_cells` lays out its result."""
+    gradients = np.stack([_difference(WIDTH).dot(levels.T).T, _difference(HEIGHT) @ levels])
+    along = _directions() @ gradients.reshape(2, -1)
+    # A direction takes the gradients that are within one direction's spacing of it.
+    along -= np.float32(np.cos(2 * np.pi / _DIRECTIONS)) * np.hypot(*gradients).ravel()
+    return _normalised(
+        _pooled(np.maximum(along, 0, out=along).reshape(2, -1, HEIGHT, WIDTH), _CELL)
+    )
+
+
+def folded(cells: Floats) -> Floats:
+    """Average the cells with those of the mirrored image, and keep the half that is not a repeat.
+
+    What differs between a face's halves is mostly light and pose, not identity.
+    """
+    return (cells[0] + cells[1, ..., ::-1]).ravel()
+
+
+def _pooled(maps: Floats, cell: int) -> Floats:
+    height, width = maps.shape[-2:]
+    narrow = (maps.reshape(-1, width) @ _pooling(width, cell).T).reshape(*maps.shape[:-1], -1)
+    return _pooling(height, cell) @ narrow
+
+
+def _normalised(cells: Floats) -> Floats:
+    """Divide out each cell's contrast, but without blowing up the noise in flat cells."""
+    contrast = np.sqrt(np.square(cells).mean(axis=(0, 1)))
+    cells /= contrast + _CONTRAST_FLOOR * contrast.mean() + 1e-6
+    return np.sqrt(cells, out=cells)
+
+
+@cache
+def _pooling(length: int, cell: int) -> Floats:
+    centres = np.arange(cell / 2 - 0.5, length, cell)
+    weights = np.exp(-2 * ((np.arange(length) - centres[:, None]) / cell) ** 2)
+    weights[weights < 1e-6] = 0  # subnormal numbers are slow
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+
+
+@cache
+def _difference(length: int) -> Floats:
+    return np.gradient(np.eye(length, dtype=np.float32), axis=0)
+
+
+@cache
+def _directions() -> Floats:
+    angles = (np.arange(_DIRECTIONS // 2) + 0.5) * 2 * np.pi / _DIRECTIONS - np.pi / 2
+    rightward = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    return np.concatenate([rightward, rightward * [-1, 1]]).astype(np.float32)
+
+
+@cache
+def _filter_bank() -> tuple[Floats, Floats]:
+    down, across = [], []
+    for wavelength in _WAVELENGTHS:
+        for angle in _ANGLES:
+            cosine, sine = np.cos(angle), np.sin(angle)
+            down.append(_waves(HEIGHT, wavelength, sine, balanced=sine > cosine))
+            across.append(_waves(WIDTH, wavelength, cosine, balanced=sine < cosine).T)
+    return np.concatenate(down), np.stack(across)
+
+
+def _waves(length: int, wavelength: float, share: float, balanced: bool) -> Floats:
+    """Windowed cosines and then sines, a row for each place. Balanced ones ignore a constant."""
+    offsets = np.arange(length) - np.arange(_STRIDE / 2 - 0.5, length, _STRIDE)[:, None]
+    window = np.exp(-0.5 * (offsets / (_BANDWIDTH * wavelength)) ** 2)
+    window[window < 1e-6] = 0
+    window /= window.sum(axis=1, keepdims=True)
+    waves = window * np.exp(2j * np.pi * share * offsets / wavelength)
+    if balanced:
+        waves -= window * waves.sum(axis=1, keepdims=True)
+    return np.concatenate([waves.real, waves.imag]).astype(np.float32)

@@ -1,0 +1,37 @@
+"""From photos to vectors, and from vectors to names."""
+
+from facerec.imaging.describe import Descriptor
+from facerec.imaging.geometry import Box
+from facerec.recognizer.calibration import DEFAULT_FAR
+from facerec.recognizer.locator import Face
+from facerec.recognizer.matcher import Decision, Matcher
+from facerec.recognizer.model import FaceModel
+from facerec.recognizer.recognizer import Recognizer
+from facerec.recognizer.settings import (
+    DEFAULT_FEATURES,
+    DETECTORS,
+    FEATURES,
+    FRAMINGS,
+    METHODS,
+    Settings,
+)
+from facerec.recognizer.space import CALIBRATION_PEOPLE, Space
+
+__all__ = [
+    "CALIBRATION_PEOPLE",
+    "DEFAULT_FAR",
+    "DEFAULT_FEATURES",
+    "DETECTORS",
+    "FEATURES",
+    "FRAMINGS",
+    "METHODS",
+    "Box",
+    "Decision",
+    "Descriptor",
+    "Face",
+    "FaceModel",
+    "Matcher",
+    "Recognizer",
+    "Settings",
+    "Space",
+]

@@ -1,0 +1,73 @@
+"""Rank the enrolled people for a face, and decide whether it is the first of them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from facerec.errors import InputError
+from facerec.recognizer.calibration import DEFAULT_FAR
+from facerec.recognizer.space import Space
+from facerec.scatter import Array
+from facerec.subspace import check_count
+
+_SCORES_AT_ONCE = 1 << 23
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`person` is None for a stranger. `candidates` are (person, score), best first."""
+
+    person: int | None
+    score: float
+    threshold: float
+    candidates: list[tuple[int, float]]
+
+
+@dataclass(frozen=True, eq=False)
+class Matcher:
+    """Nearest-neighbour matching. `owners` numbers each template's person, ascending from 0."""
+
+    space: Space
+    templates: Array
+    owners: Array
+    face_counts: Array
+
+    def scores(self, vectors: Array) -> Array:
+        """Each face's score for each person, (faces, people): that of their nearest template."""
+        scores: Array = self.space.project(vectors) @ self.templates.T
+        if len(self.owners) > len(self.face_counts):
+            starts = np.flatnonzero(np.diff(self.owners, prepend=-1))
+            scores = np.maximum.reduceat(scores, starts, axis=1)
+        return scores
+
+    def thresholds(self, far: float = DEFAULT_FAR) -> Array:
+        """The score that each person needs, so that this share of strangers gets any name."""
+        return self.space.calibration.thresholds(far, self.face_counts)
+
+    def decide(
+        self,
+        vectors: Array,
+        *,
+        top: int = 3,
+        far: float = DEFAULT_FAR,
+        threshold: float | None = None,
+    ) -> list[Decision]:
+        """Name each face's best candidate if the score reaches `threshold`, or that of `far`."""
+        check_count("top", top)
+        if threshold is not None and not math.isfinite(threshold):
+            raise InputError(f"threshold must be a finite number, got {threshold!r}")
+        people = len(self.face_counts)
+        needed = self.thresholds(far) if threshold is None else np.full(people, threshold)
+        step, top = max(_SCORES_AT_ONCE // len(self.owners), 1), min(top, people)
+        decisions = []
+        for start in range(0, len(vectors), step):
+            for scores in self.scores(vectors[start : start + step]):
+                # All who tie for the last place are sorted, so that the first enrolled wins.
+                leaders = np.flatnonzero(scores >= np.partition(scores, -top)[-top])
+                ranked = leaders[np.argsort(-scores[leaders], kind="stable")][:top]
+                candidates = [(int(person), float(scores[person])) for person in ranked]
+                best, score = candidates[0]
+                bar = float(needed[best])
+                decisions.append(Decision(best if score >= bar else None, score, bar, candidates))
+        return decisions
