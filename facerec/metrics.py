@@ -60,11 +60,15 @@ def most_confused(truth: ArrayLike, predicted: ArrayLike) -> list[tuple[int, int
 
 @dataclass(frozen=True)
 class Curve:
-    """The corners of an operating curve, from the strictest threshold to the laxest."""
+    """The corners of an operating curve, from the strictest threshold to the laxest.
+
+    With `impostors` scores behind it, it says nothing of false accept rates below 1 / `impostors`.
+    """
 
     thresholds: Floats
     false_accepts: Floats
     true_accepts: Floats
+    impostors: int
 
     @property
     def false_rejects(self) -> Floats:
@@ -127,6 +131,7 @@ def _curve(hits: NDArray[np.floating], probes: int, impostor: NDArray[np.floatin
         thresholds.astype(np.float64),
         _accepted(impostor, thresholds) / len(impostor),
         _accepted(hits, thresholds) / probes,
+        len(impostor),
     )
 
 

@@ -1,0 +1,183 @@
+"""The images of one run: labelled, decoded, located and described, each of them once."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import chain
+from time import perf_counter
+from typing import Any, TypeVar, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facerec.errors import InputError, NoSubjectError
+from facerec.evaluation.protocols import Indices
+from facerec.imaging.load import ImageInput, Photo, open_photo
+from facerec.names import name_key
+from facerec.parallel import batched, map_tasks
+from facerec.recognizer import Box, Face, Recognizer
+from facerec.sources import Sample
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
+Vectors = NDArray[np.float32]
+
+_IMAGES_PER_TASK = 32
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Runs pure tasks, and tells a progress display how far they are."""
+
+    jobs: int | None = None
+    progress: Progress | None = None
+
+    def map(
+        self, task: Callable[[Item], Result], items: Sequence[Item], doing: str
+    ) -> list[Result]:
+        results = map_tasks(task, items, self.jobs)
+        return list(self.progress(results, doing, len(items)) if self.progress else results)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What was found in one image: a face, or else the reason why not."""
+
+    face: Face | None
+    digest: bytes | None  # None if the image could not be read
+    problem: str = ""
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Every image of a run, numbered. `labels[i]` is image i's place in `names`."""
+
+    samples: Sequence[Sample]
+    labels: Indices
+    names: Sequence[str]
+    sightings: Sequence[Sighting]
+
+    @cached_property
+    def found(self) -> NDArray[np.bool_]:
+        return np.array([sighting.face is not None for sighting in self.sightings])
+
+    @cached_property
+    def readable(self) -> NDArray[np.bool_]:
+        return np.array([sighting.digest is not None for sighting in self.sightings])
+
+    @cached_property
+    def originals(self) -> Indices:
+        """For each image, the first one that shows the same face in the same pixels."""
+        first: dict[tuple[bytes | int, Box | None], int] = {}
+        originals = []
+        for image, seen in enumerate(self.sightings):
+            box = seen.face.box if seen.face else None
+            originals.append(first.setdefault((seen.digest or image, box), image))
+        return np.array(originals)
+
+    def name_of(self, image: int) -> str:
+        return self.names[int(self.labels[image])]
+
+    def crops(self, images: Iterable[int]) -> list[NDArray[np.uint8]]:
+        """The faces of those of `images` that have one."""
+        return [face.crop for image in images if (face := self.sightings[image].face)]
+
+    def describe(self, recognizer: Recognizer, workers: Workers) -> tuple[Vectors, float]:
+        """A vector for each image (zeros where there is no face), and the seconds per face."""
+        images = np.flatnonzero(self.found)
+        if not len(images):
+            raise InputError(
+                f"no face was found in any image ({self.samples[0].path}: "
+                f"{self.sightings[0].problem})"
+            )
+        batches = list(batched(self.crops(images), _IMAGES_PER_TASK))
+        parts = workers.map(partial(timed, recognizer.embed), batches, "Describing faces")
+        vectors = np.zeros((len(self.samples), parts[0][0].shape[1]), np.float32)
+        for rows, (part, _) in zip(batched(images, _IMAGES_PER_TASK), parts, strict=True):
+            vectors[rows] = part
+        return vectors, sum(seconds for _, seconds in parts) / len(images)
+
+
+class Previews(Sequence[ImageInput | Photo]):
+    """Images that stay open once asked for, so that a first look at a few decodes none twice."""
+
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        self._samples = samples
+        self.opened: dict[int, Photo] = {}
+
+    def __len__(self) -> int:
+        return len(self._samples)
+
+    @overload
+    def __getitem__(self, index: int) -> ImageInput | Photo: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[ImageInput | Photo]: ...
+    def __getitem__(self, index: int | slice) -> object:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, range):
+            return [self[image] for image in chosen]
+        try:
+            photo = self.opened.get(chosen) or open_photo(self._samples[chosen].image)
+        except InputError:
+            return self._samples[chosen].image  # to fail again where failures are handled
+        return self.opened.setdefault(chosen, photo)
+
+
+def survey(
+    samples: Sequence[Sample],
+    first_stranger: int,
+    recognizer: Recognizer,
+    previews: Previews,
+    workers: Workers,
+) -> Corpus:
+    """Find each image's face. The samples from `first_stranger` on are nobody who is enrolled."""
+    requests = [
+        (previews.opened.pop(image, sample.image), sample.box, image >= first_stranger)
+        for image, sample in enumerate(samples)
+    ]
+    batches = list(batched(requests, _IMAGES_PER_TASK))
+    sightings = workers.map(partial(_sight_all, recognizer), batches, "Finding faces")
+
+    numbers: dict[tuple[str, bool], int] = {}
+    names: list[str] = []
+    labels = []
+    for image, sample in enumerate(samples):
+        name = sample.name or sample.path
+        labels.append(numbers.setdefault((name_key(name), image >= first_stranger), len(numbers)))
+        if len(numbers) > len(names):
+            names.append(name)
+    return Corpus(samples, np.array(labels), names, list(chain.from_iterable(sightings)))
+
+
+def timed(work: Callable[..., Result], *arguments: object) -> tuple[Result, float]:
+    start = perf_counter()
+    return work(*arguments), perf_counter() - start
+
+
+def _sight_all(
+    recognizer: Recognizer, requests: Sequence[tuple[ImageInput | Photo, Box | None, bool]]
+) -> list[Sighting]:
+    sightings = []
+    for image, box, is_stranger in requests:
+        start = perf_counter()
+        try:
+            photo = open_photo(image)
+            digest = photo.digest
+            face, problem = _face_of(recognizer, photo, box, is_stranger)
+            sightings.append(Sighting(face, digest, problem, perf_counter() - start))
+        except InputError as error:
+            sightings.append(Sighting(None, None, str(error)))
+    return sightings
+
+
+def _face_of(
+    recognizer: Recognizer, photo: Photo, box: Box | None, is_stranger: bool
+) -> tuple[Face | None, str]:
+    try:
+        return recognizer.subject(photo, box), ""
+    except NoSubjectError as error:
+        # A gallery would try to name the faces in a crowd of strangers, so they get no free pass.
+        crowd = recognizer.locate(photo) if is_stranger and box is None else []
+        return (crowd[0], "") if crowd else (None, str(error))

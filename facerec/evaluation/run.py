@@ -1,0 +1,206 @@
+"""Run an experiment: find and describe the faces once, then play out every split."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from facerec.errors import InputError
+from facerec.evaluation.corpus import Corpus, Previews, Progress, Workers, survey
+from facerec.evaluation.identification import Identification
+from facerec.evaluation.material import Material, gather
+from facerec.evaluation.notices import Notices
+from facerec.evaluation.plans import fixed_split, resampled_splits, usable_pairs
+from facerec.evaluation.protocols import (
+    FixedProbes,
+    KFold,
+    PairList,
+    Protocol,
+    Resampling,
+    Source,
+    Split,
+)
+from facerec.evaluation.results import Evaluation, Result
+from facerec.evaluation.sweep import Sweep
+from facerec.evaluation.trials import Described, Trial, run_trial
+from facerec.evaluation.verification import Pairs, Verification, judge_fold, plan_folds
+from facerec.recognizer import DEFAULT_FAR, Descriptor, Recognizer, Settings
+from facerec.subspace import check_count
+
+SIDE_BY_SIDE = ("eigenfaces", "fisherfaces")
+
+# Measures one method, given its view of the images and the seconds that describing each took.
+_Measure = Callable[[Described, float], Result]
+
+
+def evaluate(
+    dataset: Source,
+    protocol: Protocol | None = None,
+    systems: Sequence[Settings] | None = None,
+    *,
+    strangers: "Source | None" = None,
+    far: float = DEFAULT_FAR,
+    sweep: Sweep | None = None,
+    by: Sequence[str] = (),
+    seed: int = 0,
+    shuffle_labels: bool = False,
+    model: str | os.PathLike[str] | None = None,
+    models: str | os.PathLike[str] | None = None,
+    descriptor: Descriptor | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Measure each of `systems` on the same splits of a data set.
+
+    Parameters
+    ----------
+    dataset : whatever `facerec.sources.load_dataset` reads, or a list of named samples.
+    protocol : how to split it; by default `KFold()`.
+    systems : the settings to compare; by default both methods, on the default features.
+    strangers : images of people who are not in the data set, and should get no name.
+    far : the share of strangers that each split's gallery sets its thresholds for.
+    sweep : also measure rank-1 with fewer and more axes.
+    by : manifest columns to break the accuracy down by.
+    seed : the same seed gives the same splits.
+    shuffle_labels : a control, which must score chance.
+    model, models, descriptor : as for a gallery.
+    jobs : workers; by default one for each core.
+    progress : `progress(items, what_is_being_done, total)` yields the items, as `tqdm` does.
+    """
+    protocol = protocol or KFold()
+    systems = list(dict.fromkeys(systems or [Settings(method=name) for name in SIDE_BY_SIDE]))
+    by = [column.strip().lower() for column in by]
+    _check(protocol, systems, far, sweep, seed)
+    notices, workers = Notices(), Workers(jobs, progress)
+    material = gather(dataset, protocol, strangers, notices)
+    material.check_columns(by)
+    if shuffle_labels:
+        material = material.shuffled(seed)
+        notices.warnings.append("the labels were shuffled, so every accuracy should be chance")
+
+    previews = Previews(material.dataset)
+    first = Recognizer.create(
+        systems[0], previews, model=model, models=models, descriptor=descriptor
+    )
+    recognizers = [first] + [
+        first.replace(
+            replace(settings, faces=first.settings.faces),
+            model=model,
+            models=models,
+            descriptor=descriptor,
+        )
+        for settings in systems[1:]
+    ]
+    samples = material.samples
+    corpus = survey(samples, len(samples) - len(material.strangers), first, previews, workers)
+    notices.add_failures(corpus)
+    notices.add_known_people(corpus, recognizers)
+
+    measure: _Measure
+    if isinstance(protocol, PairList):
+        pairs = usable_pairs(material.pairs, corpus, seed, notices)
+        measure = partial(_verify, corpus, pairs, workers, notices)
+        counts = {"splits": len(np.unique(pairs.folds)), "pairs": len(pairs.same)}
+        used = np.unique(pairs.images)
+    else:
+        splits = _splits(protocol, corpus, material, seed, notices)
+        used = np.unique(np.concatenate([np.append(s.enrolled, s.probes) for s in splits]))
+        outsiders = np.unique(np.concatenate([split.strangers for split in splits]))
+        counts = {"splits": len(splits), "strangers": len(outsiders)}
+        decides = len(outsiders) or isinstance(protocol, FixedProbes)
+        play = partial(run_trial, far=far if decides else None, sweep=sweep)
+        measure = partial(_identify, corpus, splits, play, sweep, workers, notices)
+
+    results: dict[int, Result] = {}
+    for key in dict.fromkeys(recognizer.embedding_key for recognizer in recognizers):
+        alike = {at: each for at, each in enumerate(recognizers) if each.embedding_key == key}
+        vectors, seconds = corpus.describe(alike[min(alike)], workers)
+        for at, recognizer in alike.items():
+            faces = Described(recognizer, vectors, corpus.found, corpus.labels)
+            results[at] = measure(faces, seconds)
+
+    facts = {
+        "name": str(protocol),
+        "people": len(np.unique(corpus.labels[used])),
+        "images": len(used),
+        **counts,
+        "faces": first.settings.faces,
+        "detector": first.settings.detector,
+        "far": far,
+        "seed": seed,
+        "locate_seconds": float(np.mean([sighting.seconds for sighting in corpus.sightings])),
+    }
+    training = np.intersect1d(used, material.parts.enrolled)
+    return Evaluation([results[at] for at in sorted(results)], corpus, facts, training, by, notices)
+
+
+def _check(
+    protocol: Protocol, systems: Sequence[Settings], far: float, sweep: Sweep | None, seed: int
+) -> None:
+    check_count("the seed", seed, least=0)
+    if not 0 < far < 1:
+        raise InputError(f"far must be between 0 and 1, not {far}")
+    if len({(settings.detector, settings.faces) for settings in systems}) > 1:
+        raise InputError("the systems of one run share their faces: give them one detector")
+    if len({(settings.method, settings.features) for settings in systems}) < len(systems):
+        raise InputError("to compare shares of information, use a sweep")
+    if sweep is not None and isinstance(protocol, PairList):
+        raise InputError("a sweep measures rank-1, which pairs do not have")
+
+
+def _splits(
+    protocol: Resampling | FixedProbes,
+    corpus: Corpus,
+    material: Material,
+    seed: int,
+    notices: Notices,
+) -> list[Split]:
+    if isinstance(protocol, FixedProbes):
+        splits = [fixed_split(corpus, material.parts, notices)]
+    else:
+        splits = resampled_splits(protocol, corpus, material.parts, seed, notices)
+    for number, split in enumerate(splits, 1):
+        if not corpus.found[split.enrolled].any():
+            raise InputError(
+                f"no face was found in any image that split {number} enrols; "
+                "if the images are faces already cut out, use --faces cropped"
+            )
+    return splits
+
+
+def _identify(
+    corpus: Corpus,
+    splits: Sequence[Split],
+    play: Callable[[Described, Split], Trial],
+    sweep: Sweep | None,
+    workers: Workers,
+    notices: Notices,
+    faces: Described,
+    seconds: float,
+) -> Result:
+    trials = workers.map(partial(play, faces), splits, "Running splits")
+    result = Identification(faces.recognizer, corpus, seconds, trials, sweep)
+    if sweep is not None:
+        notices.add_sweep_gaps(sweep, result.label, [trial.sweep for trial in trials])
+    return result
+
+
+def _verify(
+    corpus: Corpus,
+    pairs: Pairs,
+    workers: Workers,
+    notices: Notices,
+    faces: Described,
+    seconds: float,
+) -> Result:
+    folds = plan_folds(pairs, corpus, faces.recognizer.learns_from_gallery)
+    verdicts = workers.map(partial(judge_fold, faces, pairs), folds, "Running folds")
+    result = Verification(faces.recognizer, corpus, seconds, pairs, verdicts)
+    if shared := sum(fold.shares_people for fold in folds):
+        notices.warnings.append(
+            f"the folds share too many people to keep them apart: in {shared} of {len(folds)}, "
+            f"{result.label} was fitted on other images of people it then judged, which flatters it"
+        )
+    return result

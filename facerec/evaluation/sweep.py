@@ -1,0 +1,80 @@
+"""Rank-1 against the size of the subspace: one decomposition per split, cut at each size."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facerec.errors import InputError
+from facerec.evaluation.corpus import Vectors
+from facerec.evaluation.protocols import Indices
+from facerec.recognizer import Matcher, Recognizer
+from facerec.subspace import _count_for, check_selection
+
+SWEEPS = {
+    "information": (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0),
+    "components": (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 1000),
+}
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """`over` is "information" (Eigenfaces' share of the variance) or "components" (axes kept)."""
+
+    over: str
+    values: Sequence[float] | None = None
+
+    def __post_init__(self) -> None:
+        if self.over not in SWEEPS:
+            raise InputError(f"a sweep is over {' or '.join(SWEEPS)}, not {self.over!r}")
+        for value in self.points:
+            check_selection(*((value, None) if self.over == "information" else (None, value)))
+
+    @property
+    def points(self) -> list[float]:
+        values = sorted(set(SWEEPS[self.over] if self.values is None else self.values))
+        return [
+            int(v) if self.over == "components" and float(v).is_integer() else v for v in values
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class SweepPoint:
+    """How many axes one split kept at one value, and which of its probes it then got right."""
+
+    axes: int
+    hits: NDArray[np.bool_]
+
+
+def swept(
+    sweep: Sweep,
+    recognizer: Recognizer,
+    matcher: Matcher,
+    gallery: Vectors,
+    owners: Indices,
+    probes: Vectors,
+) -> Iterator[tuple[float, int, Indices]]:
+    """Yield each value that this split can reach, its number of axes, and each probe's answer."""
+    space, settings = matcher.space, recognizer.settings
+    if settings.method == "eigenfaces":
+        whole = replace(recognizer, settings=replace(settings, information=1))
+        space = whole.fit(gallery, owners)
+    elif sweep.over == "information":
+        return
+    by_person = [gallery[owners == person] for person in range(len(matcher.face_counts))]
+
+    for value in sweep.points:
+        if space.subspace is not None:
+            spectrum = space.subspace.eigenvalues.astype(np.float64)
+            axes = _count_for(spectrum, value) if sweep.over == "information" else int(value)
+            if axes <= len(spectrum):
+                cut = space.truncated(axes)
+                templates = np.concatenate([cut.templates(vectors) for vectors in by_person])
+                smaller = replace(matcher, space=cut, templates=templates)
+                yield value, axes, smaller.scores(probes).argmax(axis=1)
+        elif not recognizer.learns_from_gallery and value <= gallery.shape[1]:
+            # A general model's vectors are coordinates on its axes already, the best first.
+            axes = int(value)
+            smaller = recognizer.match(gallery[:, :axes], owners)
+            yield value, axes, smaller.scores(probes[:, :axes]).argmax(axis=1)
