@@ -1,7 +1,7 @@
 """Fisher's discriminant axes: the solutions of `Sb v = λ Sw v` of largest eigenvalue."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
@@ -87,8 +87,10 @@ def fisher_axes(
         amount, solved = _solve_in_span(scatter, between, shrinkage)
 
     # With Sb = BᵀB and solved = B Sw⁻¹, the wanted eigenvalues are those of solved Bᵀ.
-    values, vectors = falling_eigenpairs(solved @ between.T)
-    rank = np.count_nonzero(values > values[0] * 1e-10)
+    small = solved @ between.T
+    values, vectors = falling_eigenpairs((small + small.T) / 2)
+    # Means that lie in one plane leave eigenvalues of the order of their rounding error squared.
+    rank = np.count_nonzero(values > values[0] * (100 * float(np.finfo(scatter.dtype).eps)) ** 2)
     count = min(int(rank), len(scatter.classes) - 1, n_components or len(values))
     weights = vectors[:count] * np.sqrt(scatter.n_samples / values[:count, None])
     return FisherAxes(
@@ -166,27 +168,44 @@ def _solve_ridged(matrix: Array, weight: float, ridge: float, targets: Array) ->
 def _solve_unshrunk(scatter: Scatter, between: Array, cut: bool) -> Array:
     """Apply the inverse of Sw itself; with `cut`, within as many principal axes as its rank."""
     noise = scatter.rounding_noise()
-    basis = None
-    if cut:
-        rows = widened(scatter.contrasts)
-        products = rows @ rows.T if scatter.folded is None else scatter.within()
-        rank = int(np.count_nonzero(falling_eigenpairs(products, noise)[0]))
-        if rank == 0:
-            raise InputError("shrinkage=0 needs a class with two different samples; use 'auto'")
-        basis = widened(principal_axes(scatter, n_components=rank).components)
-        between = between @ basis.T
-        within = (
-            column_products(rows @ basis.T)
-            if scatter.folded is None
-            else basis @ products @ basis.T
-        )
-    else:
-        within = scatter.within()
-    values, vectors = falling_eigenpairs(within, 0.0 if cut else noise)
-    if values[-1] == 0:
+    solved = None
+    if scatter.n_samples - len(scatter.classes) >= scatter.n_features:
+        solved = _solve_if_regular(scatter.within(), between, noise)
+    if solved is None and cut:
+        solved = _solve_in_leading_axes(scatter, between, noise)
+    if solved is None:
         raise InputError(
-            f"the within-class scatter is singular (rank {np.count_nonzero(values)} of "
-            f"{len(values)}), so shrinkage=0 has no solution; use shrinkage='auto'"
+            f"the within-class scatter of {scatter.n_samples} samples in {len(scatter.classes)} "
+            f"classes and {scatter.n_features} features is singular; use shrinkage='auto'"
         )
+    return solved
+
+
+def _solve_in_leading_axes(scatter: Scatter, between: Array, noise: float) -> Array | None:
+    """Make the textbook cut: to N - C axes, or to fewer if repeated samples lower Sw's rank."""
+    rows = widened(scatter.contrasts)
+    products = rows @ rows.T if scatter.folded is None else scatter.within()
+    rank = int(np.count_nonzero(falling_eigenpairs(products, noise)[0]))
+    if rank == 0:
+        return None
+    # Sw is all but singular in this basis, which would magnify single precision's errors.
+    basis = principal_axes(replace(scatter, blocks=(rows,)), n_components=rank).components
+    within = (
+        column_products(rows @ basis.T) if scatter.folded is None else basis @ products @ basis.T
+    )
+    solved = _solve_if_regular(within, between @ basis.T, noise)
+    return None if solved is None else solved @ basis
+
+
+def _solve_if_regular(within: Array, between: Array, noise: float) -> Array | None:
+    """Return `between within⁻¹`, or None if `within` is singular whatever its features' units."""
+    variances = np.diag(within)
+    if variances.min() <= noise:
+        return None
+    scales = 1 / np.sqrt(variances)
+    values, vectors = falling_eigenpairs(within * scales * scales[:, None], noise / variances.min())
+    if values[-1] == 0:
+        return None
+    vectors = vectors * scales
     solved: Array = (between @ vectors.T / values) @ vectors
-    return solved if basis is None else solved @ basis
+    return solved

@@ -54,13 +54,13 @@ class Eigenfaces(SubspaceEstimator[PrincipalAxes]):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn the axes of `(n, features)` or `(n, height, width)`; `y` is ignored."""
-        self._adopt(self._summarise(X, reset=True), solve=True)
+        self._adopt(Scatter.of(self._training_rows(X, reset=True)), solve=True)
         return self
 
     def partial_fit(self, X: ArrayLike, y: object = None) -> Self:
         """Add a batch of any size. The result is that of one `fit` on all the samples so far."""
         fitted = self.__sklearn_is_fitted__()
-        batch = self._summarise(X, reset=not fitted)
+        batch = Scatter.of(self._training_rows(X, reset=not fitted))
         self._adopt(self._scatter + batch if fitted else batch, solve=False)
         return self
 
@@ -106,12 +106,11 @@ class Eigenfaces(SubspaceEstimator[PrincipalAxes]):
         residuals -= (residuals @ axes.components.T) @ axes.components
         return rows, residuals.astype(rows.dtype, copy=False)
 
-    def _summarise(self, X: ArrayLike, *, reset: bool) -> Scatter:
+    def _check_settings(self, features: int) -> None:
         check_selection(self.information, self.n_components)
         check_count("drop_first", self.drop_first, least=0)
         if not isinstance(self.whiten, bool | np.bool_):
             raise InputError(f"whiten must be True or False, got {self.whiten!r}")
-        return Scatter.of(self._training_rows(X, reset=reset))
 
     def _solve(self, scatter: Scatter) -> PrincipalAxes:
         if scatter.n_samples == 1:

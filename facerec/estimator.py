@@ -32,6 +32,8 @@ class ImageEstimator(BaseEstimator):  # type: ignore[misc]
         elif shape and self.image_shape_ and shape != self.image_shape_:
             # Equally many pixels would hide a swap of height and width.
             raise InputError(f"got images of shape {shape}, but was fitted on {self.image_shape_}")
+        elif X.shape == self.image_shape_ and X.shape[-1] != self.n_features_in_:
+            raise InputError(f"got one bare image of shape {X.shape}; pass [image] instead")
         if shape:
             X = np.asarray(X).reshape(X.shape[0], math.prod(shape))
         rows: Array = validate_data(
@@ -65,10 +67,16 @@ class SubspaceEstimator(
     @abstractmethod
     def _solve(self, scatter: Scatter) -> Axes: ...
 
+    @abstractmethod
+    def _check_settings(self, features: int) -> None: ...
+
     def _training_rows(self, X: Any, *, reset: bool) -> Array:
-        X = _stacked(X)
-        if len(X.shape) > 1:
-            check_fit_size(X.shape[0], math.prod(X.shape[1:]))  # before any copy is made
+        # The limits are checked before a list is stacked or any copy is made.
+        if not isinstance(X, list | tuple) or not X:
+            X = _stacked(X)
+        shape = X.shape if hasattr(X, "shape") else (len(X), *_stacked(X[0]).shape)
+        self._check_settings(math.prod(shape[1:]))
+        check_fit_size(math.prod(shape[:1]), math.prod(shape[1:]))
         if reset:
             self.__dict__.pop(
                 "_scatter", None

@@ -82,9 +82,11 @@ class Fisherfaces(SubspaceEstimator[FisherAxes]):
     def shrinkage_(self) -> float:
         return self._axes.shrinkage
 
+    def _check_settings(self, features: int) -> None:
+        check_settings(self.n_components, self.solver, self.shrinkage, features)
+
     def _summarise(self, X: ArrayLike, y: ArrayLike, *, reset: bool) -> tuple[Array, Scatter]:
         rows = self._training_rows(X, reset=reset)
-        check_settings(self.n_components, self.solver, self.shrinkage, rows.shape[1])
         classes, places = encode_labels(y, len(rows))
         return classes, Scatter.of(rows, places)
 

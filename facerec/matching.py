@@ -4,7 +4,10 @@ Fast scores rule out nearly every reference. Those that might be among the neare
 scores' worst rounding error, are then measured directly in double precision.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +29,8 @@ _PROBES_AT_ONCE = 1024
 # A block of scores should still be in the processor's cache when it is scanned.
 _SCORES_AT_ONCE = 1 << 20
 _EXACT_VALUES_AT_ONCE = 1 << 16
+# With fewer multiplications than this, starting threads costs more than it saves.
+_THREADED_WORK = 5e8
 
 
 class Index:
@@ -61,17 +66,24 @@ class Index:
         distances = np.empty((len(rows), k), np.result_type(rows, self._dtype))
         indices = np.empty((len(rows), k), np.intp)
         step = max(1, min(_PROBES_AT_ONCE, _SCORES_AT_ONCE // (4 * k)))
-        for start in range(0, len(rows), step):
-            part = slice(start, start + step)
-            distances[part], indices[part] = self._search(self._whitened(widened(rows[part])), k)
+        with _workers(len(rows) * self._references.size) as (count, run):
+            edges = np.linspace(0, len(self._references), count + 1).astype(int).tolist()
+            for start in range(0, len(rows), step):
+                part = slice(start, start + step)
+                batch = self._whitened(widened(rows[part]))
+                scan = partial(self._scan, self._metric.scorer(batch), batch, k)
+                found = map(np.hstack, zip(*run(scan, edges[:-1], edges[1:]), strict=True))
+                distances[part], indices[part] = _keep_nearest(k, *found)
         return distances, indices
 
-    def _search(self, probes: Array, k: int) -> tuple[Array, Array]:
-        scorer = self._metric.scorer(probes)
+    def _scan(
+        self, scorer: Scorer, probes: Array, k: int, first: int, stop: int
+    ) -> tuple[Array, Array]:
+        """Search one worker's share of the references."""
         shortlist = _Shortlist(scorer, probes, self._references, k)
         step = _SCORES_AT_ONCE // len(probes)
-        for start in range(0, len(self._references), step):
-            shortlist.consider(*scorer.scores(slice(start, start + step)), start)
+        for start in range(first, stop, step):
+            shortlist.consider(*scorer.scores(slice(start, min(start + step, stop))), start)
         shortlist.settle()
         return shortlist.distances, shortlist.indices
 
@@ -133,8 +145,7 @@ class _Shortlist:
             pairs = self.probes[owners[part]], widened(self.references[found[part]])
             measured[part] = self.scorer.distances(*pairs)
 
-        # A row for each probe: its nearest so far, then its candidates in the references' order,
-        # which a stable sort keeps among equals.
+        # A row for each probe: its nearest so far, then its candidates in the references' order.
         by_owner = np.argsort(owners, kind="stable")
         owners = owners[by_owner]
         places = self.k + np.arange(len(owners)) - np.searchsorted(owners, owners)
@@ -142,10 +153,37 @@ class _Shortlist:
         distances = np.pad(self.distances, padding, constant_values=np.inf)
         indices = np.pad(self.indices, padding)
         distances[owners, places], indices[owners, places] = measured[by_owner], found[by_owner]
-        kept = np.argsort(distances, axis=1, kind="stable")[:, : self.k]
-        self.distances = np.take_along_axis(distances, kept, axis=1)
-        self.indices = np.take_along_axis(indices, kept, axis=1)
+        self.distances, self.indices = _keep_nearest(self.k, distances, indices)
         np.maximum(self.floor, self.scorer.score_at(self.distances[:, -1]), out=self.floor)
+
+
+def _keep_nearest(k: int, distances: Array, indices: Array) -> tuple[Array, Array]:
+    """Keep the k nearest in each row; of equally near ones, the leftmost."""
+    kept = np.argsort(distances, axis=1, kind="stable")[:, :k]
+    return np.take_along_axis(distances, kept, axis=1), np.take_along_axis(indices, kept, axis=1)
+
+
+@contextmanager
+def _workers(work: int) -> Iterator[tuple[int, Callable[..., Iterator[Any]]]]:
+    """Trade BLAS's threads for as many of our own, which also share the scan of the scores.
+
+    Yields their number and their `map`. A caller who has limited BLAS has limited us too.
+    """
+    if work < _THREADED_WORK:
+        yield 1, map
+        return
+
+    from concurrent.futures import ThreadPoolExecutor
+
+    from threadpoolctl import ThreadpoolController
+
+    blas = ThreadpoolController().select(user_api="blas")
+    workers = min((pool["num_threads"] for pool in blas.info()), default=1)
+    if workers == 1:
+        yield 1, map
+        return
+    with blas.limit(limits=1), ThreadPoolExecutor(workers) as executor:
+        yield workers, executor.map
 
 
 def _reaching(scores: Array, floors: Array) -> Array:
@@ -163,10 +201,10 @@ def _real_rows(vectors: ArrayLike) -> Array:
 
 
 def _whitening(references: Array) -> Subspace:
-    axes = principal_axes(references)
-    if len(axes.components) == 0:
+    # Double precision for the axes, but only as many as the references' own precision resolves.
+    rank = len(principal_axes(references).components)
+    if rank == 0:
         raise InputError("metric='mahalanobis' needs two different references, got 1 sample")
-    variances = widened(axes.eigenvalues) * len(references) / (len(references) - 1)
-    return Subspace(
-        widened(axes.mean), axes.components / np.sqrt(variances)[:, None], np.ones_like(variances)
-    )
+    axes = principal_axes(widened(references), n_components=rank)
+    variances = axes.eigenvalues * len(references) / (len(references) - 1)
+    return Subspace(axes.mean, axes.components / np.sqrt(variances)[:, None], np.ones(rank))

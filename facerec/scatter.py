@@ -1,6 +1,8 @@
 """Sufficient statistics of samples, which add up over batches: counts, means and scatter."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 from typing import Any, Self
 
 import numpy as np
@@ -12,8 +14,8 @@ Array = NDArray[Any]
 
 # A fit decomposes a square matrix whose side is the smaller of the samples and the features.
 MAX_FIT_SIDE = 16_384
-# Rows are widened to double precision this many values at a time.
-_BLOCK_VALUES = 1 << 23
+# Tall matrices are worked through in blocks that stay in the processor's cache.
+_BLOCK_VALUES = 1 << 18
 
 
 def check_fit_size(samples: int, features: int) -> None:
@@ -42,9 +44,13 @@ def widened(values: Array) -> Array:
     return values.astype(np.complex128 if values.dtype.kind == "c" else np.float64, copy=False)
 
 
+def _block_rows(rows: Array) -> int:
+    return int(max(2 * rows.shape[1], _BLOCK_VALUES // rows.shape[1]))
+
+
 def column_products(rows: Array) -> Array:
     """Return `rowsᴴ rows` in double precision, without a double-precision copy of all the rows."""
-    step = max(1024, _BLOCK_VALUES // rows.shape[1])
+    step = _block_rows(rows)
     block = widened(rows[:step])
     # For real rows conj() is the array itself, so that NumPy computes one triangle only.
     total: Array = block.conj().T @ block
@@ -66,7 +72,7 @@ class Scatter:
     classes: Array  # (C,) distinct integers
     counts: Array  # (C,)
     means: Array  # (C, d), double precision
-    contrasts: Array  # (rows, d), in the samples' precision
+    blocks: tuple[Array, ...]  # the contrasts, (rows, d) each, in the samples' precision
     folded: Array | None = None  # (d, d), double precision
 
     @classmethod
@@ -78,6 +84,10 @@ class Scatter:
         rows = as_rows(samples)
         if len(rows) == 0:
             raise InputError("cannot fit 0 samples")
+        step = _block_rows(rows)
+        if classes is None and len(rows) > step:
+            starts = range(0, len(rows), step)
+            return reduce(add, (cls.of(rows[start : start + step]) for start in starts))
         labels = np.zeros(len(rows), np.intp) if classes is None else np.asarray(classes)
         if labels.shape != (len(rows),):
             raise InputError(f"got {len(rows)} samples but labels of shape {labels.shape}")
@@ -94,7 +104,7 @@ class Scatter:
         # Every value has a part in some mean, so this saves a pass over the samples.
         if not np.isfinite(means).all():
             raise InputError("the samples contain NaN, infinity or values too large to add up")
-        return cls(present, counts, means, contrasts)._compact()
+        return cls(present, counts, means, (contrasts,))._compact()
 
     def __add__(self, other: Self) -> Self:
         if other.n_features != self.n_features:
@@ -115,14 +125,19 @@ class Scatter:
         gaps = other.means - means[theirs]
         means[theirs] += gaps * share[:, None]
         bridges = (gaps * np.sqrt(before * share)[:, None])[before > 0]
-        contrasts = np.concatenate(
-            [self.contrasts, other.contrasts, bridges],
-            dtype=np.result_type(self.dtype, other.dtype),
-        )
+        blocks = [
+            *self.blocks,
+            *other.blocks,
+            bridges.astype(np.result_type(self.dtype, other.dtype)),
+        ]
+        # Joining only blocks of like size keeps many small batches from costing quadratic time.
+        blocks.sort(key=len, reverse=True)
+        while len(blocks) > 1 and len(blocks[-2]) <= 2 * len(blocks[-1]) + 16:
+            blocks[-2:] = [np.concatenate(blocks[-2:])]
         folded = self.folded
         if other.folded is not None:
             folded = other.folded if folded is None else folded + other.folded
-        return type(self)(classes, counts, means, contrasts, folded)._compact()
+        return type(self)(classes, counts, means, tuple(blocks), folded)._compact()
 
     @property
     def n_samples(self) -> int:
@@ -135,7 +150,11 @@ class Scatter:
     @property
     def dtype(self) -> np.dtype[Any]:
         """The type of the samples, and of the axes that are fitted to them."""
-        return self.contrasts.dtype
+        return np.result_type(*self.blocks)
+
+    @property
+    def contrasts(self) -> Array:
+        return self.blocks[0] if len(self.blocks) == 1 else np.concatenate(self.blocks)
 
     @property
     def mean(self) -> Array:
@@ -145,7 +164,9 @@ class Scatter:
     def within(self) -> Array:
         """Return the (d, d) within-class scatter as a new array."""
         matrix = column_products(self.contrasts)
-        return matrix if self.folded is None else matrix + self.folded
+        if self.folded is not None:
+            matrix += self.folded
+        return matrix
 
     def between(self) -> Array:
         """Return (C, d) rows whose products `rowsᴴ rows` are the between-class scatter."""
@@ -160,36 +181,37 @@ class Scatter:
             np.zeros(1, np.intp),
             self.counts.sum(keepdims=True),
             self.mean[None],
-            np.concatenate([self.contrasts, self.between()], dtype=self.dtype),
+            (*self.blocks, self.between().astype(self.dtype)),
             self.folded,
         )._compact()
 
     def rounding_noise(self) -> float:
         """Return the scatter along one axis that rounding the samples could have caused alone."""
-        mean_square = float(self.counts @ np.mean(np.abs(self.means) ** 2, axis=1)) / self.n_samples
-        return (
-            float(np.finfo(self.dtype).eps) ** 2 * mean_square * (self.n_samples + self.n_features)
-        )
+        lengths = np.einsum("ij,ij->i", self.means, self.means.conj()).real
+        mean_square = float(self.counts @ lengths) / (self.n_samples * self.n_features)
+        error = float(np.finfo(self.dtype).eps) / 2
+        return error**2 * mean_square * (self.n_samples + self.n_features)
 
     def _compact(self) -> Self:
-        if len(self.contrasts) <= self.n_features:
+        if sum(map(len, self.blocks)) <= self.n_features:
             return self
-        return replace(self, contrasts=self.contrasts[:0].copy(), folded=self.within())
+        return replace(
+            self, blocks=(np.empty((0, self.n_features), self.dtype),), folded=self.within()
+        )
 
 
 def _contrast(members: Array, out: Array) -> Array:
     """Write n - 1 rows with the same scatter as the n centred members, and return their mean.
 
     This is a Householder reflection of the centred rows that makes the first one zero. Unlike
-    centred rows the others are independent, so no eigenvalue is zero by construction. Working
-    from differences keeps a large common offset out of the sums.
+    centred rows the others are independent, so no eigenvalue is zero by construction.
     """
     count = len(members)
-    np.subtract(members[1:], members[0], out=out)
-    step = 1024  # longer sums lose digits in single precision
-    total = widened(out[:step].sum(axis=0))
-    for start in range(step, len(out), step):
-        total += out[start : start + step].sum(axis=0)
-    out -= (total / (count + count**0.5)).astype(out.dtype)
-    mean: Array = members[0] + total / count
+    # A rough mean first: what is left is small, so that its sum keeps all its digits.
+    rough = members.sum(axis=0) / count
+    np.subtract(members[1:], rough, out=out)
+    first = widened(members[0] - rough)
+    correction = (out.sum(axis=0, dtype=first.dtype) + first) / count
+    out -= (correction + (first - correction) / (count**0.5 + 1)).astype(out.dtype)
+    mean: Array = rough + correction
     return mean

@@ -1,6 +1,6 @@
 """Principal axes: the one eigen-solver behind Eigenfaces, Fisherfaces' basis and the KLT."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from numbers import Integral, Real
 
@@ -13,6 +13,8 @@ from facerec.scatter import Array, Scatter, widened
 # A Gram matrix squares the condition number: an axis is wrong by about the rounding error times
 # the largest eigenvalue over its own. Past this error the work is redone more carefully.
 _TOLERATED_ERROR = {np.dtype(np.float32): 1e-3, np.dtype(np.float64): 1e-10}
+# An eigenvalue with a smaller share of their sum cannot be told from rounding.
+_NEGLIGIBLE_SHARE = 1e-13
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,46 +85,51 @@ def principal_axes(
     """
     check_selection(information, n_components)
     scatter = (samples if isinstance(samples, Scatter) else Scatter.of(samples)).pooled()
-    rows, noise = scatter.contrasts, scatter.rounding_noise()
+    noise, real = scatter.rounding_noise(), np.finfo(scatter.dtype)
 
     def stop_of(values: Array) -> int:
         if n_components is not None:
             return skip + n_components
-        if information is None:
+        if information is None or (information == 1 and not complete):
             return scatter.n_features
-        return skip + _count_for(values[skip:], information)
+        # A share that equals the threshold but for rounding is not above it.
+        return skip + _count_for(values[skip:], information + max(1e-12, 4 * float(real.eps)))
 
     if scatter.folded is not None:
         values, vectors = falling_eigenpairs(scatter.within(), noise)
-        axes = vectors[: min(stop_of(values), np.count_nonzero(values))]
+        axes = vectors[: min(stop_of(values), int(np.count_nonzero(values)))]
     else:
-        for attempt in precisions(rows):
-            values, vectors = falling_eigenpairs(attempt @ attempt.conj().T, noise)
-            stop = min(stop_of(values), len(values))
-            if information == 1 and n_components is None:
-                stop = len(values)  # the rank itself is in doubt until the last value is trusted
-            trusted = stop == 0 or is_accurate(attempt, values[0], values[stop - 1])
-            if trusted:
-                break
-        stop = min(stop, int(np.count_nonzero(values)))
-        weights = vectors[:stop] / np.sqrt(values[:stop, None])
-        axes = (weights.conj().astype(attempt.dtype) @ attempt).conj()
-        if stop and not is_accurate(attempt, values[0], values[stop - 1]):
-            axes = np.linalg.qr(axes.T)[0].T
+        values, axes = _axes_from_gram(scatter.contrasts, noise, stop_of)
 
     values = values[: scatter.n_samples - 1]
     if complete:
         values = np.pad(values, (0, scatter.n_features - len(values)))
         axes = _completed(axes, min(stop_of(values), scatter.n_features))
     spectrum = values / scatter.n_samples
-    real = np.finfo(scatter.dtype).dtype
     return PrincipalAxes(
         mean=scatter.mean.astype(scatter.dtype),
         components=with_fixed_signs(axes[skip:]).astype(scatter.dtype, copy=False),
-        eigenvalues=spectrum[skip : len(axes)].astype(real),
-        spectrum=spectrum.astype(real),
+        eigenvalues=spectrum[skip : len(axes)].astype(real.dtype),
+        spectrum=spectrum.astype(real.dtype),
         total_variance=float(spectrum.sum()),
     )
+
+
+def _axes_from_gram(
+    rows: Array, noise: float, stop_of: Callable[[Array], int]
+) -> tuple[Array, Array]:
+    """Return all eigenvalues and the first `stop_of(values)` axes, for fewer rows than features."""
+    for attempt in precisions(rows):
+        values, vectors = falling_eigenpairs(attempt @ attempt.conj().T, noise)
+        stop = min(stop_of(values), len(values))
+        if stop == 0 or is_accurate(attempt, values[0], values[stop - 1]):
+            break
+    stop = min(stop, int(np.count_nonzero(values)))
+    weights = vectors[:stop] / np.sqrt(values[:stop, None])
+    axes = (weights.conj().astype(attempt.dtype) @ attempt).conj()
+    if stop and not is_accurate(attempt, values[0], values[stop - 1]):
+        axes = np.linalg.qr(axes.T)[0].T
+    return values, axes
 
 
 def precisions(rows: Array) -> Iterator[Array]:
@@ -146,8 +153,7 @@ def falling_eigenpairs(matrix: Array, noise: float = 0.0) -> tuple[Array, Array]
     if not np.isfinite(matrix).all():
         raise InputError("the samples' values are too large to square; scale them down")
     values, vectors = np.linalg.eigh(widened(matrix))
-    floor = values.max(initial=0) * np.finfo(np.float64).eps * max(len(values), 64)
-    values[values <= max(floor, noise)] = 0
+    values[values <= max(_NEGLIGIBLE_SHARE * np.abs(values).sum(), noise)] = 0
     return values[::-1], vectors.T[::-1]
 
 
@@ -164,8 +170,7 @@ def with_fixed_signs(axes: Array) -> Array:
 def _count_for(values: Array, information: float) -> int:
     """Count the fewest leading values whose share of the sum is strictly above `information`."""
     rank = int(np.count_nonzero(values))
-    # A share that equals the threshold but for rounding is not above it.
-    needed = (information + 1e-12) * values.sum()
+    needed = information * values.sum()
     return min(rank, int(np.searchsorted(np.cumsum(values), needed, side="right")) + 1)
 
 
