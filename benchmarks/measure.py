@@ -71,20 +71,24 @@ class Call(Contender):
 
     def measure(self) -> Measurement:
         self.prepare()
-        start = time.perf_counter()
-        answer = self.function()
-        return Measurement(answer, time.perf_counter() - start, None)
+        return self._timed()
 
     def measure_with_memory(self) -> Measurement:
         """Measure from a trimmed heap, which shows the true peak but costs page faults."""
         if sys.platform != "linux":
             return self.measure()
+        self.prepare()
         gc.collect()
         ctypes.CDLL(None).malloc_trim(0)
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
         before = _resident("VmRSS")
-        measured = self.measure()
+        measured = self._timed()
         return Measurement(measured.answer, measured.seconds, _resident("VmHWM") - before)
+
+    def _timed(self) -> Measurement:
+        start = time.perf_counter()
+        answer = self.function()
+        return Measurement(answer, time.perf_counter() - start, None)
 
 
 @dataclass(frozen=True)
