@@ -26,9 +26,11 @@ def clean_name(text: str) -> str:
 
 
 def name_key(text: str) -> str:
-    """What is equal for two spellings that differ only in case, Unicode form or spacing."""
+    """What is equal for two spellings that differ only in case, Unicode form, spacing or
+    the shape of an apostrophe, which phones and word processors curl as one types.
+    """
     decomposed = unicodedata.normalize("NFKD", _single_spaced(text))
-    return unicodedata.normalize("NFKC", decomposed.casefold())
+    return unicodedata.normalize("NFKC", decomposed.casefold()).replace("’", "'")
 
 
 def _single_spaced(text: str) -> str:

@@ -13,6 +13,9 @@ from facerec.errors import InputError, LimitError
 
 MAX_TABLE_BYTES = 200_000_000
 
+# A few names are too little text to tell other code pages apart: allowed to choose among them
+# all, the detector misspells half of Western European lists, and some in UTF-8.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 # Commas come last, because they also occur in numbers and in names.
 _DELIMITERS = "\t;|,"
 _LINES_TO_JUDGE_BY = 50
@@ -45,6 +48,8 @@ def read_rows(path: str | os.PathLike[str]) -> list[Row]:
         text, delimiter = text[declared.end() :], declared[1]
     else:
         delimiter = _delimiter(text)
+    # People who type a table leave spaces after a closing quotation mark.
+    text = re.sub(rf'" +(?=[\r\n{re.escape(delimiter)}]|$)', '"', text)
     reader = csv.reader(
         io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True
     )
@@ -74,9 +79,10 @@ def _read_text(path: str | os.PathLike[str]) -> str:
         raise InputError(f"{path} cannot be read: {error.strerror}") from error
     if content.startswith(_WORKBOOKS):
         raise InputError(f"{path} is a workbook or an archive; save the table as CSV")
-    text = from_bytes(content, preemptive_behaviour=False).best()
+    readings = from_bytes(content, cp_isolation=_ENCODINGS)
+    text = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if text is None:
-        raise InputError(f"{path} is not a text file; save the table as CSV in UTF-8")
+        raise InputError(f"{path} is not text in a known encoding; save it as CSV in UTF-8")
     # Files that were joined keep a byte-order mark each; DOS tools end theirs with Ctrl-Z.
     return str(text).replace("\ufeff", "").rstrip("\x1a")
 
@@ -98,13 +104,11 @@ def _delimiter(text: str) -> str:
 
 
 def _is_spaced_numbers(line: str) -> bool:
+    """Whether a line is like `0.5 1.25 3`, perhaps after a label, and not like `0.5, 1.25, 3`."""
     words = line.split(maxsplit=4)[:4]
-    return (
-        len(words) > 1
-        and not any(word.endswith(",") or word.startswith(",") for word in words)
-        and all(parse_number(word) is not None for word in words[1:])
-        and "," not in words[0].replace(",", "", parse_number(words[0]) is not None)
-    )
+    numbers = [word for word in words if word == word.strip(",") and parse_number(word) is not None]
+    is_labelled = bool(words) and "," not in words[0] and numbers == words[1:]
+    return len(numbers) > 1 and (numbers == words or is_labelled)
 
 
 def parse_number(text: str, decimal_mark: str | None = None) -> float | None:

@@ -4,7 +4,7 @@ import re
 from importlib import import_module
 from typing import IO
 
-from PIL import Image
+from PIL import Image, ImageFile
 
 from facerec.errors import ImageError
 
@@ -53,8 +53,16 @@ def require_format(start: bytes) -> str:
     return name
 
 
-def read_header(stream: IO[bytes], format_name: str) -> Image.Image:
+def read_header(stream: IO[bytes], format_name: str) -> ImageFile.ImageFile:
     """Pillow's image, with its pixels not yet decoded."""
     _, module, reader = _FORMATS[format_name]
-    image: Image.Image = getattr(import_module(module), reader)(stream)
+    image: ImageFile.ImageFile = getattr(import_module(module), reader)(stream)
+    if format_name == "TIFF" and _is_camera_raw(image.getexif()):
+        raise ImageError("a camera's RAW file cannot be read; export it as JPEG")
     return image
+
+
+def _is_camera_raw(tags: Image.Exif) -> bool:
+    """RAW files are TIFFs that start with a thumbnail, which must not pass for the photo."""
+    subfile_type, sub_images, dng_version = 254, 330, 50706
+    return dng_version in tags or (tags.get(subfile_type) == 1 and sub_images in tags)

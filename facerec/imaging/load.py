@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,28 +11,29 @@ from typing import IO, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageFile
 
 from facerec.errors import ImageError, InputError, LimitError
 from facerec.imaging.formats import SIGNATURE_BYTES, read_header, require_format
-from facerec.imaging.pixels import Pixels, channels_last, from_array, from_pillow
+from facerec.imaging.pixels import Pixels, channels_last, from_array, from_pillow, to_8_bits
 
 ImageInput: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 
-# Both keep decoding within 2 GB. Phones take JPEGs of 200 megapixels; the other formats' decoders
-# need more memory for each pixel, and cannot decode at a reduced size.
+# These keep decoding within 2 GB. Phones take JPEGs of 200 megapixels; the other formats' decoders
+# need more memory for each pixel (WebP's keeps four copies), and cannot decode at a reduced size.
 MAX_JPEG_PIXELS = 210_000_000
+MAX_WEBP_PIXELS = 80_000_000
 MAX_PIXELS = 110_000_000
 MAX_FILE_BYTES = 700_000_000
 
 # Past this, a file's header is checked before the rest is read.
 _LARGE_FILE_BYTES = 16_000_000
-# Past this, decoding in full only to take a digest would cost more than all the other work.
+# Past this, a photo is not decoded in full just for its digest, nor decoded twice.
 _LARGE_PHOTO_PIXELS = 25_000_000
 _ORIENTATION_TAG = 0x0112
 
 
-class Photo:
+class Photo(ABC):
     """An opened image. It can be shared between threads.
 
     `size` is its (width, height), upright and in full.
@@ -39,13 +41,13 @@ class Photo:
 
     size: tuple[int, int]
 
+    @abstractmethod
     def pixels(self, longest_side: int | None = None) -> Pixels:
         """Upright, read-only pixels: (height, width) if grey, else (height, width, 3) in RGB.
 
         With `longest_side`, the cheapest decoding that is at least that large, or else full size.
         The result does not depend on what was asked for before.
         """
-        raise NotImplementedError
 
     @property
     def digest(self) -> bytes:
@@ -82,7 +84,7 @@ class _EncodedPhoto(Photo):
             self._orientation = _orientation(image)
         width, height = image.size
         if self._format == "TIFF":
-            # Pillow turns a TIFF upright by itself, but foresees the size only from the TIFF tag.
+            # Pillow's size allows for an orientation in the TIFF tag, but not for one in XMP.
             tags = image.getexif()
             width, height = tags[256], tags[257]
         self.size = (height, width) if self._orientation > 4 else (width, height)
@@ -114,8 +116,17 @@ class _EncodedPhoto(Photo):
             image = read_header(io.BytesIO(self._content), self._format)
         if reduction > 1:
             image.draft(None, (image.width // reduction, image.height // reduction))
+        has_16_bit_colour = any(
+            "RGB;16" in str(tile.args) or tile.args == ("RGB", 65535) for tile in image.tile
+        )
         image.load()
-        return from_pillow(image, 1 if self._format == "TIFF" else self._orientation)
+        # TIFF readers turn the pixels upright themselves.
+        orientation = 1 if self._format == "TIFF" else self._orientation
+        pixels = from_pillow(image, orientation)
+        # Pillow keeps each colour's high byte, which leaves little of 10- to 14-bit data.
+        if has_16_bit_colour and pixels.max() < 64 and pixels.size < 3 * _LARGE_PHOTO_PIXELS:
+            return from_pillow(_with_low_bytes(self._content) or image, orientation)
+        return pixels
 
 
 def open_photo(image: ImageInput | Photo) -> Photo:
@@ -166,7 +177,7 @@ def _read_file(path: Path) -> bytes:
         raise ImageError(f"not a possible file name ({error})") from error
 
 
-def _checked_header(stream: IO[bytes], format_name: str) -> Image.Image:
+def _checked_header(stream: IO[bytes], format_name: str) -> ImageFile.ImageFile:
     with _decoding(format_name):
         image = read_header(stream, format_name)
     _check_size(*image.size, format_name)
@@ -176,14 +187,15 @@ def _checked_header(stream: IO[bytes], format_name: str) -> Image.Image:
 def _check_size(width: int, height: int, format_name: str | None) -> None:
     if not width or not height:
         raise ImageError("the image has no pixels")
-    if width * height > (MAX_JPEG_PIXELS if format_name in ("JPEG", "MPO") else MAX_PIXELS):
+    limits = {"JPEG": MAX_JPEG_PIXELS, "MPO": MAX_JPEG_PIXELS, "WEBP": MAX_WEBP_PIXELS}
+    if width * height > limits.get((format_name or "").upper(), MAX_PIXELS):
         raise _too_large(f"{width} x {height} pixels is too large")
 
 
 def _too_large(reason: str) -> LimitError:
     return LimitError(
-        f"{reason}; the limit is {MAX_JPEG_PIXELS // 10**6} megapixels for JPEG "
-        f"and {MAX_PIXELS // 10**6} for other images"
+        f"{reason}; the limit is {MAX_JPEG_PIXELS // 10**6} megapixels for JPEG, "
+        f"{MAX_WEBP_PIXELS // 10**6} for WebP and {MAX_PIXELS // 10**6} for other images"
     )
 
 
@@ -212,6 +224,13 @@ def _orientation(image: Image.Image) -> int:
         # Viewers show a photo whose metadata is damaged, and so should we.
         return 1
     return int(value) if value is not None and value in range(1, 9) else 1
+
+
+def _with_low_bytes(content: bytes) -> Image.Image | None:
+    import cv2
+
+    values = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+    return None if values is None else Image.fromarray(to_8_bits(values[..., 2::-1]))
 
 
 def _has_no_colour(pixels: Pixels) -> bool:

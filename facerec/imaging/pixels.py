@@ -45,7 +45,8 @@ def to_8_bits(values: NDArray[Any]) -> Pixels:
     if values.dtype.kind == "f":
         if high <= 255 * (1 + _OVERSHOOT):
             levels = np.multiply(values, 255 if high <= 1 + 2 * _OVERSHOOT else 1, dtype=np.float32)
-            return np.rint(levels, out=levels).clip(0, 255, out=levels).astype(np.uint8)
+            np.rint(levels, out=levels).clip(0, 255, out=levels)
+            return np.asarray(levels, np.uint8)
         values = np.rint(values, dtype=np.float32)
     if low < 0 or high > 65535:
         values = values.clip(0, min(int(high), 65535))
@@ -91,6 +92,9 @@ def from_pillow(image: Image.Image, orientation: int = 1) -> Pixels:
     """Upright pixels, with whatever is transparent laid on white, as viewers show it."""
     if image.mode in _DEEP_MODES:
         image = _narrowed(image)
+    elif image.mode == "La":
+        # Pillow converts premultiplied grey to this mode and no other.
+        image = image.convert("LA")
     mode = "L" if _is_grey(image) else "RGB"
     see_through = image.has_transparency_data and not _is_padded(image)
     width, height = image.size

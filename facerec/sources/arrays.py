@@ -89,13 +89,14 @@ def _names(arrays: _Arrays) -> list[str] | None:
             raise InputError(f"`{key}` has labels that are NaN or infinite")
         if (labels == labels.round()).all():
             labels = labels.astype(np.int64)
-    table = next((arrays[name].ravel() for name in _NAME_KEYS if name in arrays), None)
-    if table is not None and labels.dtype.kind in "iu":
+    names_key = next((name for name in _NAME_KEYS if name in arrays), None)
+    if names_key and labels.dtype.kind in "iu":
+        table = arrays[names_key].ravel()
         numbers, ranks = np.unique(labels, return_inverse=True)
-        if len(table) == len(numbers) < len(labels):
-            labels = table[ranks]
-        elif len(table) == len(labels):
+        if names_key == "names" and len(table) == len(labels) > len(numbers):
             labels = table
+        elif len(table) == len(numbers):
+            labels = table[ranks]
         elif numbers[0] == 0 and numbers[-1] < len(table):
             labels = table[labels]
     return [
@@ -114,7 +115,7 @@ def _samples_first(images: NDArray[Any], names: list[str] | None, is_matlab: boo
 
 
 def _image_shape(arrays: _Arrays, pixels: int) -> tuple[int, int]:
-    shapes = [(math.isqrt(pixels),) * 2, *_WELL_KNOWN_SHAPES]
+    shapes: list[tuple[int, ...]] = [(math.isqrt(pixels),) * 2, *_WELL_KNOWN_SHAPES]
     for keys in (("shape",), ("height", "width"), ("h", "w")):
         if all(key in arrays and arrays[key].dtype.kind in "iuf" for key in keys):
             shapes = [tuple(int(side) for key in keys for side in arrays[key].flat)]

@@ -23,11 +23,12 @@ _CONVENTIONS = [
         r"(subject\d+)(?:\.\D.*)?",  # Yale: subject01.happy
         r"(yaleB\d+)_P.*",  # Extended Yale B: yaleB01_P00A+000E+00
         r"(.+?)(?:[ _.-]+\d+| ?\(\d+\))",  # Ada_Lovelace_0001, User.3.17, Ada (2)
-        r"(\D*[^\d _.-])[ _.-]*\d*",  # ada, ada2
+        r"(\D*[^\d _.(-])[ _.-]*(?:\d*|\(\d+\))",  # ada, ada2, ada (3)
     )
 ]
 _CAMERA_NAME = re.compile(
-    r"_?(img|mg|dsc[fn]?|pxl|mvimg|gopr|dji|image|photo|picture|frame|screenshot)([\W\d_].*)?",
+    r"_?(img|mg|dsc[fn]?|pxl|mvimg|gopr|dji|image|photo|picture|frame|screenshot)([\W\d_].*)?"
+    r"|(19|20)\d\d-?[01]\d-?[0-3]\d\D.*",
     re.IGNORECASE,
 )
 
@@ -76,13 +77,12 @@ def read_named_folder(folder: Path, pattern: str | None) -> list[Sample]:
     samples = list(read_folder(folder))
     if pattern is not None:
         return name_by_pattern(samples, pattern, folder)
-    tops = {Path(sample.path).parts[len(folder.parts)] for sample in samples}
-    if len(tops) == 1 and (only := folder / tops.pop()).is_dir():
-        # An unpacked archive wraps its people in one more folder; or this is the only person.
-        with suppress(InputError):
-            inner = read_named_folder(only, None)
-            if all(sample.name for sample in inner):
-                return inner
+    people = {sample.name for sample in samples}
+    if len(people) == 1 and None not in people:
+        # An unpacked archive wraps its people in one more folder.
+        wrapper = folder / Path(samples[0].path).parts[len(folder.parts)]
+        if all(Path(sample.path).parent.parent.is_relative_to(wrapper) for sample in samples):
+            return read_named_folder(wrapper, None)
     if not samples or any(sample.name for sample in samples):
         return samples
     return _name_by_convention(samples, folder)

@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,7 +21,7 @@ _PATH_HEADERS = (
 )  # fmt: skip
 _NAME_HEADERS = (
     "name", "fullname", "personname", "person", "subject", "identity", "label", "personid",
-    "subjectid", "class", "classid", "target", "id",
+    "subjectid", "class", "classid", "target",
 )  # fmt: skip
 _NAME_PARTS = (("firstname", "givenname"), ("lastname", "familyname", "surname"))
 _BOX_HEADERS = (("x", "left"), ("y", "top"), ("width", "w"), ("height", "h"))
@@ -41,6 +41,7 @@ def read_manifest(manifest: str | os.PathLike[str]) -> list[Sample]:
         header, rows, path_column = _find_table(rows, folder)
     except InputError as error:
         raise type(error)(f"{manifest} {error}") from None
+    rows = _without_footer(rows, path_column, folder)
     keys = [_key(title) for title in header]
     keys[path_column] = ""
     name_columns = _name_columns(keys)
@@ -85,21 +86,21 @@ def _split_spaced_label(row: Row) -> Row:
 
 def _find_table(rows: list[Row], folder: Path) -> tuple[list[str], list[Row], int]:
     """The header (made up if there is none), the rows below it, and which column has the paths."""
-    header: Row | None = None
-    for start, row in enumerate(rows[:_MOST_TITLE_ROWS]):
-        files = [at for at, cell in enumerate(row.cells) if _is_file_name(cell, folder)]
-        if files:
+    above: list[Row] = []
+    files: list[int] = []
+    for row in rows[:_MOST_TITLE_ROWS]:
+        if files := [at for at, cell in enumerate(row.cells) if _is_file_name(cell, folder)]:
             break
-        if _column(_keys(row), _PATH_HEADERS) is not None:
-            header = row
+        above.append(row)
+    headers = [row for row in above if _column(_keys(row), _PATH_HEADERS) is not None]
+    if headers:
+        header = max(reversed(headers), key=lambda row: len(row.cells))
+    elif not files:
+        raise NotAManifestError("lists no images: it needs a column of paths, headed `path`")
+    elif above and len(above[-1].cells) >= max(2, len(rows[len(above)].cells)):
+        header = above[-1]
     else:
-        if header is None:
-            raise NotAManifestError("lists no images: it needs a column of paths, headed `path`")
-        files = []
-    if header is None and start and len(rows[start - 1].cells) >= max(2, len(rows[start].cells)):
-        header = rows[start - 1]
-    if header is None:
-        return _made_up_header(rows[start:], files[0]), rows[start:], files[0]
+        return _made_up_header(rows[len(above) :], files[0]), rows[len(above) :], files[0]
     keys = _keys(header)
     titled = [keys.index(key) for key in _PATH_HEADERS if key in keys]
     path_column = next((at for at in titled if at in files), (titled or files)[0])
@@ -110,12 +111,23 @@ def _find_table(rows: list[Row], folder: Path) -> tuple[list[str], list[Row], in
 
 def _made_up_header(rows: list[Row], path_column: int) -> list[str]:
     """Without a header, the column after the paths holds the names, or else the one before."""
-    widths = [len(row.cells) for row in rows if len(row.cells) > path_column + 1]
-    width = max(widths, key=widths.count) if len(set(widths)) > 1 else max(widths, default=0)
-    header = [f"column {at + 1}" for at in range(max(width, path_column + 1))]
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > path_column + 1)
+    usual = max(sorted(widths), key=widths.__getitem__, default=path_column + 1)
+    header = [f"column {at + 1}" for at in range(usual)]
     header[path_column + 1 if widths else path_column - 1] = "name"
     header[path_column] = "path"
     return header
+
+
+def _without_footer(rows: list[Row], path_column: int, folder: Path) -> list[Row]:
+    """Leave off last rows such as `Total,40`, where every row above them lists a `.jpg` or such."""
+    cells = ["".join(row.cells[path_column : path_column + 1]) for row in rows]
+    end = next((at for at, cell in enumerate(cells) if not has_photo_suffix(cell)), len(cells))
+    is_footer = end > 0 and not any(
+        not cell or re.search(r"[/\\]|\.\w", cell) or _is_file_name(cell, folder)
+        for cell in cells[end:]
+    )
+    return rows[:end] if is_footer else rows
 
 
 def _is_file_name(cell: str, folder: Path) -> bool:
@@ -146,6 +158,8 @@ def _name_columns(keys: list[str]) -> list[int]:
 
 
 def _person(cell: str) -> str | None:
+    # Data frames write whole numbers as 3.0 once their column has a gap.
+    cell = re.sub(r"^(\d+)[.,]0$", r"\1", cell)
     return clean_name(cell) if name_key(cell) else None
 
 

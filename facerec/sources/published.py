@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,6 +44,8 @@ def sample_folder() -> Path:
 
 def fetch_dataset(name: str) -> Path:
     """The folder of the data set "orl" or "lfw", downloaded and checked on first use."""
+    import tempfile
+
     import pooch
 
     download = DOWNLOADS[name]

@@ -1,0 +1,95 @@
+import csv
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from facerec.errors import InputError
+from facerec.tables import cell_text, csv_cell, find_decimal_mark, parse_number, read_rows
+
+
+@pytest.fixture
+def read(tmp_path):
+    def cells(text, encoding="utf-8"):
+        (tmp_path / "t.csv").write_bytes(text.encode(encoding))
+        return [row.cells for row in read_rows(tmp_path / "t.csv")]
+
+    return cells
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("delimiter", ",;\t|")
+def test_what_the_csv_module_writes(tmp_path, delimiter, ending, encoding):
+    table = [["path", "name"], ["a.jpg", "Núñez, Iñaki"], ["b;c.jpg", 'Søren "Ace" Weiß']]
+    with (tmp_path / "t.csv").open("w", encoding=encoding, newline="") as stream:
+        csv.writer(stream, delimiter=delimiter, lineterminator=ending).writerows(table)
+    assert [row.cells for row in read_rows(tmp_path / "t.csv")] == table
+
+
+@pytest.mark.parametrize("name", ["Иван", "Åsa Öberg", "王伟", "Nguyễn", "é"])
+def test_utf_8_is_never_taken_for_a_code_page(read, name):
+    assert read(f"path,name\r\nphotos/0.jpg,{name}\r\nphotos/1.jpg,{name}\r\n")[1][1] == name
+
+
+@pytest.mark.parametrize(("text", "rows"), [
+    ("sep=;\na,b;c\n", [["a,b", "c"]]),
+    ("1,5;2,5\n3,5;4\n", [["1,5", "2,5"], ["3,5", "4"]]),
+    ("Runs, May\n1,5;2,5\n3,5;4,5;1\n", [["Runs, May"], ["1,5", "2,5"], ["3,5", "4,5", "1"]]),
+    ("a,b\nx,p;q\ny,r;s\n", [["a", "b"], ["x", "p;q"], ["y", "r;s"]]),
+    ('a, "b, c" \n', [["a", "b, c"]]),
+    ("  1.0e0  -2.5\n  2.0e0   3.5\n", [["1.0e0", "-2.5"], ["2.0e0", "3.5"]]),
+    ("1, 2, 3\n", [["1", "2", "3"]]),
+    ("a.jpg,Agent 7\n", [["a.jpg", "Agent 7"]]),
+    ("path\nmy photo.jpg\n", [["path"], ["my photo.jpg"]]),
+    ("", []),
+])  # fmt: skip
+def test_delimiters(read, text, rows):
+    assert read(text) == rows
+
+
+def test_rows_keep_their_line_numbers(tmp_path):
+    (tmp_path / "t.csv").write_text('a,b\n\n,,\n"two\nlines",c,,\nd,e\n')
+    assert read_rows(tmp_path / "t.csv") == [
+        (1, ["a", "b"]),
+        (4, ["two\nlines", "c"]),
+        (6, ["d", "e"]),
+    ]
+
+
+@pytest.mark.parametrize(("text", "encoding", "cause"), [
+    ('a,b\nc,"d\ne,f\n', "ascii", "line 2: check the quotation marks"),
+    ("PK\3\4", "ascii", "save the table as CSV"),
+    ("path,name\n1.jpg,Алексей Смирнов\n2.jpg,Мария\n", "cp1251", "in UTF-8"),
+])  # fmt: skip
+def test_refusals(read, text, encoding, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text, encoding)
+
+
+@pytest.mark.parametrize(("text", "mark", "number"), [
+    ("1,5", None, 1.5), ("−2.5e-1", None, -0.25), ("1.234,5", None, 1234.5),
+    ("1,234.5", None, 1234.5), ("1\u202f234,5", None, 1234.5), ("1,234", ".", 1234),
+    ("1,234", ",", 1.234), ("1.234", ",", 1234), ("1.5", ",", None), ("1,5", ".", None),
+    ("1_0", None, None), ("", None, None), ("1,2,3", None, None), ("5 kg", None, None),
+])  # fmt: skip
+def test_parse_number(text, mark, number):
+    assert parse_number(text, mark) == number
+
+
+def test_a_table_has_one_decimal_mark():
+    assert find_decimal_mark(["3", "1,234", "0,125"]) == ","
+    assert find_decimal_mark(["label", "1,234", "2.5"]) == "."
+    assert find_decimal_mark(["3", "1.234"]) == "."
+    with pytest.raises(InputError, match="1,234 may have"):
+        find_decimal_mark(["3", "1,234"])
+
+
+@given(st.text("'=+-@\ta1"))
+def test_cells_stay_text_and_round_trip(text):
+    assert not csv_cell(text).startswith(("=", "+", "-", "@", "\t"))
+    assert cell_text(csv_cell(text)) == text
+
+
+def test_reading_undoes_the_guard(read):
+    assert read(f"{csv_cell('=1+1')},'t Hooft\n") == [["=1+1", "'t Hooft"]]
