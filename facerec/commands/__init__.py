@@ -2,6 +2,8 @@
 
 import os
 import sys
+import threading
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
@@ -101,4 +103,13 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, TextIOWrapper):
         # A name that the terminal's encoding lacks must not end the run.
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:] if arguments is None else arguments))
+    # Pillow warns of odd metadata and of large images, both of which the loader deals with.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    # joblib warns of the work that a closed pipe or Ctrl-C makes it drop.
+    warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")
+    status = run(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None and threading.active_count() > 1:
+        # A worker that comes out of OpenCV while Python shuts down would abort the process.
+        sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)

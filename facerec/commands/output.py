@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from io import TextIOWrapper
-from itertools import chain
+from itertools import chain, islice
 from typing import Literal, TypeVar
 
 import click
@@ -90,13 +90,16 @@ class Unusable:
 def progress(
     items: Iterable[Item], description: str = "", *, total: int | None = None, unit: str = "photo"
 ) -> Iterator[Item]:
-    """Yield `items`, with a bar on standard error if that is a terminal and the work is long."""
-    if not sys.stderr.isatty() or total == 1:
-        yield from items
+    """Yield `items`, with a bar on standard error if that is a terminal and there are several."""
+    remaining = iter(items)
+    # Importing tqdm would slow down the work on a single photo.
+    start = list(islice(remaining, 2)) if sys.stderr.isatty() else []
+    if len(start) < 2:
+        yield from chain(start, remaining)
         return
     from tqdm import tqdm
 
-    yield from tqdm(items, description, total, leave=False, unit=unit, delay=0.5)
+    yield from tqdm(chain(start, remaining), description, total, leave=False, unit=unit)
 
 
 def _bars_lifted() -> AbstractContextManager[object]:

@@ -1,0 +1,57 @@
+"""`identify --annotate`: which copy of which photo goes where."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from facerec.commands.output import Unusable, counted, note
+from facerec.errors import InputError
+from facerec.gallery import IdentifiedFace, IdentifiedPhoto
+from facerec.imaging.annotate import Label, annotate, save_new
+from facerec.imaging.load import open_photo
+from facerec.sources import Sample
+
+
+class Annotator:
+    """Sees the samples go into an identification, and draws each result that comes out."""
+
+    def __init__(self, folder: Path, sources: Sequence[str]) -> None:
+        self._folder = folder
+        self._roots = [Path(source) for source in sources if Path(source).is_dir()]
+        self._waiting: deque[Sample] = deque()
+        self._written: set[str] = set()
+
+    def watch(self, samples: Iterable[Sample]) -> Iterator[Sample]:
+        for sample in samples:
+            # The folder may lie inside a source, whose walk then comes upon our own copies.
+            if os.path.realpath(sample.path) not in self._written:
+                self._waiting.append(sample)
+                yield sample
+
+    def draw(
+        self, photos: Iterable[IdentifiedPhoto], unusable: Unusable
+    ) -> Iterator[IdentifiedPhoto]:
+        for photo in photos:
+            sample = self._waiting.popleft()
+            if photo.error is None:
+                try:
+                    picture = annotate(open_photo(sample.image).pixels(), map(_label, photo.faces))
+                    self._written.add(os.path.realpath(save_new(picture, self._place(sample))))
+                except (InputError, OSError) as error:
+                    unusable.report(f"the annotated copy of {photo.path}", error)
+            yield photo
+        if self._written:
+            note(f"Saved {counted(len(self._written), 'annotated photo')} in {self._folder}.")
+
+    def _place(self, sample: Sample) -> Path:
+        """A photo from a folder keeps its sub-folders."""
+        path = Path(sample.path)
+        for root in self._roots:
+            if path.is_relative_to(root) and ".." not in (below := path.relative_to(root)).parts:
+                return self._folder / below
+        return self._folder / path.name
+
+
+def _label(face: IdentifiedFace) -> Label:
+    return Label(face.box, face.name or "unknown", face.name is not None)

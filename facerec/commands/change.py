@@ -1,0 +1,71 @@
+"""`facerec rename`, `remove` and `refit`: the commands that change what is enrolled."""
+
+from functools import partial
+from pathlib import Path
+
+import click
+
+from facerec.commands import options
+from facerec.commands.inputs import existing_gallery, gallery_path
+from facerec.commands.output import counted, progress, say
+
+
+@click.command()
+@gallery_path
+@click.argument("old")
+@click.argument("new")
+def rename(path: Path, old: str, new: str) -> None:
+    """Give the person called OLD in GALLERY the name NEW."""
+    existing_gallery(path).rename(old, new)
+    say(f"Renamed {old} to {new}.")
+
+
+@click.command()
+@gallery_path
+@click.argument("name")
+@click.option(
+    "--face",
+    type=int,
+    metavar="ID",
+    multiple=True,
+    help="Forget only this face; `facerec list GALLERY NAME` shows the ids. Repeatable.",
+)
+@options.models
+def remove(path: Path, name: str, face: tuple[int, ...], models: Path | None) -> None:
+    """Forget the person called NAME. This cannot be undone.
+
+    Their name, crops and vectors, and their part in all that was fitted, leave the file's bytes.
+    """
+    removed = existing_gallery(path, models).remove(name, face or None)
+    say(f"Removed {counted(removed, 'face')} of {name}.")
+
+
+@click.command()
+@gallery_path
+@options.method
+@options.features
+@options.detector
+@options.model
+@options.models
+@options.jobs
+@options.scheduler
+def refit(
+    path: Path,
+    method: str | None,
+    features: str | None,
+    detector: str | None,
+    model: Path | None,
+    models: Path | None,
+    jobs: int | None,
+) -> None:
+    """Rebuild GALLERY from its stored crops; the original photos are not needed.
+
+    A setting that is not given stays as it is. The gallery takes up this release's general model,
+    unless --model names another.
+    """
+    gallery = existing_gallery(path, models, jobs)
+    bar = partial(progress, description="Describing", unit="face")
+    gallery.refit(method=method, features=features, detector=detector, model=model, progress=bar)
+    after = gallery.info()
+    settings = after.settings
+    say(f"Refitted {counted(after.faces, 'face')}: {settings.method} on {settings.features}.")

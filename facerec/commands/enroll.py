@@ -1,0 +1,107 @@
+"""`facerec enroll`."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import click
+
+from facerec.commands import NOTHING_DONE, options
+from facerec.commands.inputs import gallery_path, samples_of, sources
+from facerec.commands.output import Format, Unusable, counted, note, progress, warn, write_rows
+from facerec.errors import InputError
+from facerec.gallery import Enrolment, Gallery
+from facerec.names import clean_name
+from facerec.sources import Sample
+
+_FRAMINGS = {
+    "cropped": "The images look like faces already cut out, so this gallery takes them whole",
+    "detect": "The images look like whole photos, so this gallery detects the faces in them",
+}
+
+
+@click.command()
+@gallery_path
+@sources
+@click.option("--name", help="The person whom all the photos show.")
+@options.method
+@options.features
+@options.detector
+@options.faces
+@options.model
+@options.models
+@options.jobs
+@options.scheduler
+@options.output_format
+def enroll(
+    path: Path,
+    sources: tuple[str, ...],
+    name: str | None,
+    method: str | None,
+    features: str | None,
+    detector: str | None,
+    faces: str | None,
+    model: Path | None,
+    models: Path | None,
+    jobs: int | None,
+    form: Format,
+) -> None:
+    """Add people to GALLERY, a file that is created if need be.
+
+    A SOURCE is an image, a folder or a CSV manifest. Without --name, the names come from the
+    sub-folders or from the manifest. From each photo, the face that is clearly its subject is
+    taken. The settings are chosen once, when the gallery is created; `refit` changes them.
+
+    \b
+    facerec enroll team.facerec ada1.jpg ada2.jpg --name Ada
+    facerec enroll team.facerec people/     # people/Ada/1.jpg, people/Grace/1.jpg, ...
+    """
+    gallery = Gallery(
+        path,
+        method=method,
+        features=features,
+        detector=detector,
+        faces=faces,
+        model=model,
+        models=models,
+        jobs=jobs,
+    )
+    name = None if name is None else clean_name(name)
+    is_new = not path.exists()
+    with Unusable() as unusable:
+        samples = list(samples_of(sources, unusable))
+        if name is not None:
+            samples = [replace(sample, name=name) for sample in samples]
+        # A path that leads nowhere has no name either, but that is not what is wrong with it.
+        unnamed = [sample for sample in samples if sample.name is None and _exists(sample)]
+        if samples and len(unnamed) == len(samples):
+            raise InputError(
+                "these photos have no names: give --name, or a folder with a sub-folder per person"
+            )
+        outcome = Enrolment()
+        if samples:
+            bar = partial(progress, description="Enrolling")
+            outcome = gallery.enroll_many(samples, on_skip=unusable.report, progress=bar)
+        if not (outcome.added or outcome.unchanged):
+            raise click.exceptions.Exit(NOTHING_DONE)
+        if is_new and faces in (None, "auto"):
+            framing = gallery.info().settings.faces
+            note(f"{_FRAMINGS[framing]} (--faces {framing}).")
+        _report(outcome, form)
+
+
+def _exists(sample: Sample) -> bool:
+    return not isinstance(sample.image, Path) or sample.image.exists()
+
+
+def _report(outcome: Enrolment, form: Format) -> None:
+    for given, enrolled in outcome.respelled.items():
+        warn(f"{given!r} was taken to be {enrolled!r}, who is already enrolled")
+    rows = [
+        {"name": n, "added": outcome.added.get(n, 0), "unchanged": outcome.unchanged.get(n, 0)}
+        for n in outcome.added | outcome.unchanged
+    ]
+    write_rows(rows, form)
+    added = counted(sum(outcome.added.values()), "face")
+    persons = counted(len(outcome.added), "person", "people")
+    note(f"Added {added} of {persons}." if outcome.added else "Nothing was new.")

@@ -1,0 +1,141 @@
+"""`facerec identify`."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from facerec.commands import NOTHING_DONE, options
+from facerec.commands.annotating import Annotator
+from facerec.commands.inputs import existing_gallery, gallery_path, samples_of, sources
+from facerec.commands.output import Format, Row, Unusable, progress, warn, write_rows
+from facerec.gallery import IdentifiedPhoto
+
+_VERDICT = ["path", "status", "name", "score", "threshold"]
+_BOX = ["x", "y", "width", "height"]
+
+
+@click.command()
+@gallery_path
+@sources
+@click.option(
+    "--top",
+    type=click.IntRange(min=1),
+    default=3,
+    show_default=True,
+    metavar="K",
+    help="How many candidates to show for each face.",
+)
+@options.far
+@click.option(
+    "--threshold",
+    type=float,
+    metavar="SCORE",
+    help="The score that earns a name, in place of --far.",
+)
+@click.option(
+    "--annotate",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Save a copy of each photo here, with boxes and names. No file is ever replaced.",
+)
+@options.models
+@options.jobs
+@options.scheduler
+@options.output_format
+def identify(
+    path: Path,
+    sources: tuple[str, ...],
+    top: int,
+    far: float | None,
+    threshold: float | None,
+    folder: Path | None,
+    models: Path | None,
+    jobs: int | None,
+    form: Format,
+) -> None:
+    """Name every face in the photos, or leave it unknown.
+
+    A SOURCE is an image, a folder or a CSV manifest. A face gets the name of its best candidate
+    in GALLERY if its score reaches the threshold, which is set for the gallery so that few
+    strangers do.
+
+    \b
+    facerec identify team.facerec party.jpg --annotate named/
+    facerec identify team.facerec photos/ --far 0.1% --json
+    """
+    if click.get_current_context().get_parameter_source("far") is ParameterSource.DEFAULT:
+        far = None
+    elif threshold is not None:
+        raise click.UsageError("choose --far or --threshold, not both")
+    snapshot = existing_gallery(path, models).snapshot()
+    if not snapshot.names:
+        warn(f"nobody is enrolled in {path}")
+    with Unusable() as unusable:
+        samples = samples_of(sources, unusable)
+        annotator = None
+        if folder is not None:
+            annotator = Annotator(folder, sources)
+            samples = annotator.watch(samples)
+        photos = snapshot.identify_many(samples, top=top, far=far, threshold=threshold, jobs=jobs)
+        if annotator is not None:
+            photos = annotator.draw(photos, unusable)
+        read = 0
+
+        def tallied() -> Iterator[IdentifiedPhoto]:
+            nonlocal read
+            for photo in progress(photos, "Identifying"):
+                if photo.error is None:
+                    read += 1
+                else:
+                    unusable.report(photo.path, photo.error)
+                yield photo
+
+        write_photos(tallied(), form, min(top, len(snapshot.names)))
+        if not read:
+            raise click.exceptions.Exit(NOTHING_DONE)
+
+
+def write_photos(photos: Iterable[IdentifiedPhoto], form: Format, candidates: int) -> None:
+    """Print a row for each face, and one for each photo that has none."""
+    rows = (row for photo in photos for row in _rows(photo))
+    if form == "json":
+        write_rows(rows, form)
+    elif form == "csv":
+        ranks = [f"{c}_{r + 1}" for r in range(candidates) for c in ("candidate", "score")]
+        write_rows(map(_for_csv, rows), form, [*_VERDICT, *_BOX, *ranks, "error"])
+    else:
+        write_rows((_for_table(row) for row in rows if row["status"] != "error"), form)
+
+
+def _rows(photo: IdentifiedPhoto) -> Iterator[dict[str, Any]]:
+    for face in photo.faces:
+        yield {
+            "path": photo.path,
+            "status": "unknown" if face.name is None else "match",
+            "name": face.name,
+            "score": face.score,
+            "threshold": face.threshold,
+            "box": list(face.box),
+            "candidates": [candidate._asdict() for candidate in face.candidates],
+        }
+    if not photo.faces:
+        row = dict.fromkeys([*_VERDICT, "box"]) | {"path": photo.path, "candidates": []}
+        error = {"status": "error", "error": photo.error}
+        yield row | ({"status": "no_face"} if photo.error is None else error)
+
+
+def _for_csv(row: dict[str, Any]) -> Row:
+    flat = row | dict(zip(_BOX, row["box"] or (), strict=False))
+    for rank, candidate in enumerate(row["candidates"], 1):
+        flat |= {f"candidate_{rank}": candidate["name"], f"score_{rank}": candidate["score"]}
+    return flat
+
+
+def _for_table(row: dict[str, Any]) -> Row:
+    candidates = ", ".join(f"{c['name']} {c['score']:.3f}" for c in row["candidates"])
+    box = row["box"] and ",".join(map(str, row["box"]))
+    return row | {"box": box, "candidates": candidates or None}

@@ -1,0 +1,131 @@
+"""Enrolment in two steps: the slow one needs no gallery, and the quick one is its transaction."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+
+from facerec.errors import GalleryError, InputError
+from facerec.gallery import faces, file, fitting, models, people
+from facerec.gallery.batches import Progress, map_batches, watched
+from facerec.gallery.faces import NewFace
+from facerec.gallery.results import Enrolment, Skipped
+from facerec.gallery.store import Store
+from facerec.imaging.load import open_photo
+from facerec.names import clean_name
+from facerec.recognizer import Face, Recognizer
+from facerec.sources import Sample
+
+
+def enroll(
+    store: Store, samples: Sequence[Sample], jobs: int | None, progress: Progress | None
+) -> Enrolment:
+    """Add the samples' subjects in one transaction, creating the gallery if there is none."""
+    while True:
+        if store.path.exists():
+            with file.reading(store.path) as db:
+                recognizer, fingerprint = store.recognizer(db), models.stored_fingerprint(db)
+        else:
+            file.require_folder(store.path)
+            recognizer = store.wishes.new_recognizer([sample.image for sample in samples])
+            fingerprint = models.fingerprint_of(recognizer)
+        with _prepared(recognizer, samples, jobs, progress) as prepared:
+            if not prepared.count:
+                return Enrolment(skipped=prepared.skipped)
+            if not store.path.exists():
+                with suppress(file.CreatedMeanwhileError), file.creating(store.path) as db:
+                    models.save_recognizer(db, recognizer)
+                    return _add(db, recognizer, prepared)
+            with file.writing(store.path) as db:
+                if models.stored_fingerprint(db) == fingerprint:
+                    return _add(db, recognizer, prepared)
+        # Someone refitted the gallery meanwhile, or created it otherwise: describe the faces anew.
+
+
+class _Prepared:
+    """Faces that wait to be added. They spill into a nameless temporary file, not into memory."""
+
+    def __init__(self, db: sqlite3.Connection, samples: Sequence[Sample]) -> None:
+        self._db = db
+        self._samples = samples
+        self.count = 0
+        self.skipped: list[Skipped] = []
+        db.execute(f"CREATE TABLE waiting (place, {', '.join(NewFace._fields)})")
+
+    def extend(self, outcomes: Iterable[NewFace | str]) -> None:
+        for place, outcome in enumerate(outcomes):
+            if isinstance(outcome, str):
+                self.skipped.append(Skipped(self._samples[place].path, outcome))
+            else:
+                self._db.execute("INSERT INTO waiting VALUES (?, ?, ?, ?, ?, ?)", (place, *outcome))
+                self.count += 1
+
+    def __iter__(self) -> Iterator[tuple[Sample, NewFace]]:
+        for place, *fields in self._db.execute("SELECT * FROM waiting"):
+            yield self._samples[place], NewFace(*fields)
+
+
+@contextmanager
+def _prepared(
+    recognizer: Recognizer, samples: Sequence[Sample], jobs: int | None, progress: Progress | None
+) -> Iterator[_Prepared]:
+    """Find, describe and compress the subject of each photo."""
+    with closing(sqlite3.connect("")) as db:
+        prepared = _Prepared(db, samples)
+        outcomes = map_batches(partial(_prepare, recognizer), samples, jobs)
+        try:
+            prepared.extend(watched(outcomes, len(samples), progress))
+        except sqlite3.OperationalError as error:
+            raise GalleryError(f"the temporary folder cannot hold the faces: {error}") from error
+        yield prepared
+
+
+def _add(db: sqlite3.Connection, recognizer: Recognizer, prepared: _Prepared) -> Enrolment:
+    outcome = Enrolment(skipped=list(prepared.skipped))
+    changed = set()
+    for sample, face in prepared:
+        name = clean_name(sample.name or "")
+        person = people.find(db, name)
+        known = faces.already_enrolled(db, face)
+        if known is None:
+            person = person or people.add(db, name)
+            faces.add(db, person.id, face)
+            changed.add(person.id)
+        elif person is None or known.person != person.id:
+            other = people.by_id(db, known.person).name
+            reason = f"this photo is already enrolled as {other!r}, so it cannot be {name!r}"
+            outcome.skipped.append(Skipped(sample.path, reason))
+            continue
+        counts = outcome.added if known is None else outcome.unchanged
+        counts[person.name] = counts.get(person.name, 0) + 1
+        if name != person.name:
+            outcome.respelled[name] = person.name
+    if changed:
+        fitting.update(db, recognizer, changed)
+    return outcome
+
+
+def _prepare(recognizer: Recognizer, samples: list[Sample]) -> list[NewFace | str]:
+    """For each photo, its subject or the reason why it has none."""
+    subjects = [_subject(recognizer, sample) for sample in samples]
+    crops = [subject[0].crop for subject in subjects if not isinstance(subject, str)]
+    vectors = iter(recognizer.embed(crops))
+    outcomes: list[NewFace | str] = []
+    for sample, subject in zip(samples, subjects, strict=True):
+        if isinstance(subject, str):
+            outcomes.append(subject)
+        else:
+            face, digest = subject
+            outcomes.append(faces.pack(sample.path, face.box, digest, face.crop, next(vectors)))
+    return outcomes
+
+
+def _subject(recognizer: Recognizer, sample: Sample) -> tuple[Face, bytes] | str:
+    try:
+        photo = open_photo(sample.image)
+        if sample.name is None:
+            return "it has no name: neither a sub-folder nor a manifest says whom it shows"
+        clean_name(sample.name)
+        return recognizer.subject(photo, sample.box), photo.digest
+    except InputError as error:
+        return str(error)

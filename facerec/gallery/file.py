@@ -1,0 +1,210 @@
+"""A gallery's file: its schema, and transactions that leave it whole whatever happens.
+
+Each transaction has a connection of its own, so threads share nothing and no lock outlives a call.
+Nothing here opens a live gallery except through SQLite: on POSIX, closing any descriptor of a file
+drops every lock that the process holds on it.
+"""
+
+import glob
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from facerec.errors import GalleryError
+
+FORMAT_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"FREC")
+LOCK_TIMEOUT_SECONDS = 600.0
+
+# SQLite's own waiting is deaf to Ctrl-C, so it gets the time in slices.
+_LOCK_SLICE_SECONDS = 0.25
+# Larger pages than SQLite's default make fewer reads of the model and the templates.
+_PAGE_BYTES = 16384
+
+# Part of the format, to the letter: a file whose schema differs is refused, so that no trigger or
+# view of a stranger's ever runs.
+SCHEMA = (
+    "CREATE TABLE state (revision BLOB NOT NULL, recognizer TEXT NOT NULL,"
+    " fingerprint BLOB NOT NULL)",
+    "CREATE TABLE arrays (part TEXT NOT NULL, name TEXT NOT NULL, layout TEXT NOT NULL,"
+    " checksum INTEGER NOT NULL, data BLOB NOT NULL)",
+    "CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT NOT NULL, name_key TEXT NOT NULL,"
+    " face_count INTEGER NOT NULL, template_count INTEGER NOT NULL, checksum INTEGER NOT NULL,"
+    " templates BLOB NOT NULL)",
+    "CREATE UNIQUE INDEX people_by_name ON people (name_key)",
+    "CREATE TABLE faces (id INTEGER PRIMARY KEY AUTOINCREMENT, person INTEGER NOT NULL,"
+    " path TEXT NOT NULL, box TEXT NOT NULL, photo_digest BLOB NOT NULL,"
+    " crop_digest BLOB NOT NULL, checksum INTEGER NOT NULL, vector BLOB NOT NULL)",
+    "CREATE INDEX faces_by_person ON faces (person)",
+    "CREATE INDEX faces_by_photo ON faces (photo_digest)",
+    "CREATE INDEX faces_by_crop ON faces (crop_digest)",
+    "CREATE TABLE crops (face INTEGER PRIMARY KEY, png BLOB NOT NULL)",
+)
+_MADE_BY_SQLITE = "CREATE TABLE sqlite_sequence(name,seq)"
+
+_REASONS = {
+    sqlite3.SQLITE_NOTADB: "is not a facerec gallery",
+    sqlite3.SQLITE_FULL: "cannot grow: the disk is full; nothing was changed",
+    sqlite3.SQLITE_READONLY: "cannot be changed: it or its folder is read-only",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened: check its permissions and its folder's",
+    sqlite3.SQLITE_BUSY: "stays locked by another program; nothing was changed",
+    sqlite3.SQLITE_IOERR: "could not be read or written (is the disk full?); nothing was changed",
+    sqlite3.SQLITE_TOOBIG: "cannot hold an array of more than 1 GB; nothing was changed",
+}
+
+
+class DamageError(Exception):
+    """Something in the file is not what was written. A transaction adds which file it was."""
+
+
+class CreatedMeanwhileError(Exception):
+    """Another thread or process made the gallery first."""
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[sqlite3.Connection]:
+    """One consistent view of the gallery. Writers wait to commit until it ends."""
+    with _explained(path), closing(_connect(path)) as db:
+        db.execute("BEGIN")
+        _require_gallery(db, path)
+        yield db
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[sqlite3.Connection]:
+    """One change: all of it is on the disk when the block ends, or else none of it."""
+    with _explained(path), closing(_connect(path)) as db:
+        _require_gallery(db, path)
+        # A write-ahead log would keep removed faces in a side file, and need a writable folder.
+        _when_unlocked(db, "PRAGMA journal_mode = DELETE")
+        # EXTRA also syncs the journal's deletion, which is the moment of the commit.
+        _when_unlocked(db, "PRAGMA synchronous = EXTRA")
+        db.execute("PRAGMA secure_delete = ON")
+        _when_unlocked(db, "BEGIN IMMEDIATE")
+        yield db
+        if db.total_changes:
+            db.execute("UPDATE state SET revision = randomblob(16)")
+            _when_unlocked(db, "COMMIT")
+
+
+@contextmanager
+def creating(path: Path) -> Iterator[sqlite3.Connection]:
+    """A new gallery. It is built under a hidden name, and appears whole or not at all."""
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.draft")
+    try:
+        os.close(os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    except OSError as error:
+        raise GalleryError(f"{path} cannot be created: {error.strerror}") from None
+    try:
+        with _explained(path), closing(_connect(draft)) as db:
+            db.executescript(
+                f"PRAGMA page_size = {_PAGE_BYTES}; PRAGMA journal_mode = OFF;"
+                "PRAGMA auto_vacuum = FULL; PRAGMA secure_delete = ON; BEGIN;"
+                f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+                + ";".join(SCHEMA)
+            )
+            yield db
+            db.execute("COMMIT")
+        _publish(draft, target)
+    except (GalleryError, OSError):
+        # Whoever was first may also have swept our draft away.
+        if target.exists():
+            raise CreatedMeanwhileError from None
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+    sweep_drafts(target)
+
+
+def require_folder(path: Path) -> None:
+    """Refuse a new gallery's path before the long work that would fill it."""
+    folder = path.resolve().parent
+    if not folder.is_dir():
+        raise GalleryError(f"{path} cannot be created: there is no folder {folder}")
+    if not os.access(folder, os.W_OK):
+        raise GalleryError(f"{path} cannot be created: its folder is read-only")
+
+
+def sweep_drafts(path: Path) -> None:
+    """Delete what killed first enrolments left beside a gallery, since it holds faces."""
+    target = path.resolve()
+    for draft in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.draft"):
+        draft.unlink(missing_ok=True)
+
+
+def _publish(draft: Path, target: Path) -> None:
+    # SQLite would play the journal of a deleted namesake back into the new file.
+    journal = Path(f"{target}-journal")
+    if journal.exists() and not target.exists():
+        journal.unlink(missing_ok=True)
+    try:
+        # Unlike a rename, a link never replaces a file.
+        os.link(draft, target)
+    except OSError:
+        if target.exists():
+            raise
+        draft.rename(target)  # FAT and some network drives have no links.
+    with suppress(OSError):  # Windows cannot sync a folder.
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    if not path.exists():
+        raise GalleryError(f"there is no gallery at {path}")
+    if not path.is_file():
+        raise GalleryError(f"{path} is not a facerec gallery: it is not a file")
+    # This mode creates nothing, and opens a read-only file for reading.
+    address = f"{path.absolute().as_uri()}?mode=rw"
+    db = sqlite3.connect(address, _LOCK_SLICE_SECONDS, isolation_level=None, uri=True)
+    db.execute("PRAGMA trusted_schema = OFF")
+    db.execute("PRAGMA cell_size_check = ON")
+    return db
+
+
+def _require_gallery(db: sqlite3.Connection, path: Path) -> None:
+    if _when_unlocked(db, "PRAGMA application_id") != [(APPLICATION_ID,)]:
+        raise GalleryError(f"{path} is not a facerec gallery")
+    [(version,)] = _when_unlocked(db, "PRAGMA user_version")
+    if version > FORMAT_VERSION:
+        raise GalleryError(
+            f"{path} has gallery format {version}, which is newer than this release's "
+            f"{FORMAT_VERSION}; upgrade facerec"
+        )
+    schema = {sql for (sql,) in _when_unlocked(db, "SELECT sql FROM sqlite_master")}
+    if version != FORMAT_VERSION or schema != {*SCHEMA, _MADE_BY_SQLITE}:
+        raise DamageError("its tables are not a gallery's")
+
+
+def _when_unlocked(db: sqlite3.Connection, statement: str) -> list[tuple[Any, ...]]:
+    deadline = time.monotonic() + LOCK_TIMEOUT_SECONDS
+    while True:
+        try:
+            return db.execute(statement).fetchall()
+        except sqlite3.OperationalError as error:
+            if _primary_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+
+
+def _primary_code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.DatabaseError, DamageError) as error:
+        if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY_ROLLBACK:
+            reason = "was left in the middle of a change; open it once with the right to write"
+        else:
+            reason = _REASONS.get(_primary_code(error), f"is damaged ({str(error)[:100]})")
+        raise GalleryError(f"{path} {reason}") from error

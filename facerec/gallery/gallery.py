@@ -1,0 +1,280 @@
+"""The public face of a gallery."""
+
+import os
+import sqlite3
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facerec.errors import GalleryError, InputError
+from facerec.gallery import audit, enrolment, faces, file, fitting, forgetting, labels, people
+from facerec.gallery.batches import Progress, as_samples
+from facerec.gallery.faces import StoredFace
+from facerec.gallery.people import Person
+from facerec.gallery.results import (
+    EnrolledFace,
+    Enrolment,
+    Findings,
+    IdentifiedFace,
+    IdentifiedPhoto,
+    Info,
+)
+from facerec.gallery.snapshot import Snapshot
+from facerec.gallery.store import Store, Wishes
+from facerec.imaging.load import ImageInput
+from facerec.names import clean_name
+from facerec.recognizer import Descriptor, Settings
+from facerec.sources import Sample
+
+Images = ImageInput | Iterable[ImageInput]
+PathLike = str | os.PathLike[str]
+
+
+class SkippedPhotoWarning(UserWarning):
+    """An enrolment went ahead without one of its photos."""
+
+
+class Gallery:
+    """The people to recognise, kept in the file at `path`, which the first enrolment creates.
+
+    `method`, `features`, `detector`, `faces` and `model` (a file made by `facerec train`) shape a
+    new gallery; an existing one keeps its own, and raises GalleryError if they contradict it.
+    `models` is a folder of pretrained networks, `descriptor` a plug-in, and `jobs` the number of
+    workers (by default, every core).
+
+    Every change is one transaction. Threads may share a Gallery, and each call sees what other
+    processes have changed.
+    """
+
+    def __init__(
+        self,
+        path: PathLike,
+        *,
+        method: str | None = None,
+        features: str | None = None,
+        detector: str | None = None,
+        faces: str | None = None,
+        model: PathLike | None = None,
+        models: PathLike | None = None,
+        descriptor: Descriptor | None = None,
+        jobs: int | None = None,
+    ) -> None:
+        if jobs is not None and jobs < 1 and jobs != -1:
+            raise InputError(f"jobs must be 1 or more, not {jobs!r}")
+        # Absolute, so that a later change of directory cannot point it at another file.
+        self.path = Path(path).absolute()
+        self.jobs = None if jobs == -1 else jobs
+        framing = None if faces == "auto" else faces
+        settings = _given(method=method, features=features, detector=detector, faces=framing)
+        self._store = Store(self.path, Wishes(settings, _path(model), _path(models), descriptor))
+        if self.path.exists():
+            with file.reading(self.path) as db:
+                if settings or model or descriptor:
+                    self._store.recognizer(db)
+
+    def __repr__(self) -> str:
+        return f"Gallery({str(self.path)!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Free the memory that it holds. Nothing waits to be saved, and no file stays open."""
+        self._store.release()
+
+    def enroll(self, name: str, images: Images) -> Enrolment:
+        """Add the subject of one image, or of each of many, to the person called `name`.
+
+        A photo that cannot be used gets a SkippedPhotoWarning; if none can, GalleryError.
+        """
+        return self._enroll(_samples_of({name: images}), None, None)
+
+    def enroll_many(
+        self,
+        people: Mapping[str, Images] | Iterable[Sample],
+        *,
+        on_skip: Callable[[str, str], None] | None = None,
+        progress: Progress | None = None,
+    ) -> Enrolment:
+        """Enrol many people in one transaction, from {name: images} or from named samples.
+
+        `on_skip(path, reason)` takes the place of both the warnings and the error of `enroll`.
+        """
+        samples = _samples_of(people) if isinstance(people, Mapping) else list(people)
+        return self._enroll(samples, on_skip, progress)
+
+    def _enroll(
+        self,
+        samples: list[Sample],
+        on_skip: Callable[[str, str], None] | None,
+        progress: Progress | None,
+    ) -> Enrolment:
+        if not samples:
+            raise InputError("there are no images to enrol")
+        outcome = enrolment.enroll(self._store, samples, self.jobs, progress)
+        if on_skip is None and not (outcome.added or outcome.unchanged):
+            (path, reason), *others = outcome.skipped
+            rest = f" (nor could the other {len(others)} be used)" if others else ""
+            raise GalleryError(f"cannot enrol {path}: {reason}{rest}")
+        for path, reason in outcome.skipped:
+            if on_skip is None:
+                warnings.warn(f"skipped {path}: {reason}", SkippedPhotoWarning, stacklevel=3)
+            else:
+                on_skip(path, reason)
+        return outcome
+
+    def identify(
+        self,
+        image: ImageInput,
+        *,
+        top: int = 3,
+        far: float | None = None,
+        threshold: float | None = None,
+    ) -> list[IdentifiedFace]:
+        """Every face in the image, largest first, each with its `top` candidates.
+
+        The threshold is set so that a share `far` of strangers (by default 1%) gets a name, unless
+        `threshold` gives the score itself.
+        """
+        return self.snapshot().identify(image, top=top, far=far, threshold=threshold)
+
+    def identify_many(
+        self,
+        images: Iterable[ImageInput | Sample],
+        *,
+        top: int = 3,
+        far: float | None = None,
+        threshold: float | None = None,
+    ) -> Iterator[IdentifiedPhoto]:
+        """Identify in order and in flat memory, against the gallery as it is now.
+
+        An unreadable image does not end the stream: its result has an `error`.
+        """
+        return self.snapshot().identify_many(
+            images, top=top, far=far, threshold=threshold, jobs=self.jobs
+        )
+
+    def snapshot(self) -> Snapshot:
+        """The recogniser, matcher and names as they are now. Later changes do not reach it."""
+        return self._store.snapshot()
+
+    def people(self) -> dict[str, int]:
+        """Each name with its number of faces, in the order of enrolment."""
+        if not self.path.exists():
+            return {}
+        with file.reading(self.path) as db:
+            return people.face_counts(db)
+
+    def faces(self, name: str | None = None) -> list[EnrolledFace]:
+        """One person's faces, or everyone's."""
+        with file.reading(self.path) as db:
+            if name is None:
+                return faces.described(faces.everyone(db), people.names(db))
+            person = self._find(db, name)
+            return faces.described(faces.of_person(db, person.id), {person.id: person.name})
+
+    def crop(self, face: int) -> NDArray[np.uint8]:
+        """The stored picture of the face with that id."""
+        with file.reading(self.path) as db:
+            [(_, png)] = faces.crops(db, self._find_face(db, face).id)
+            return faces.unpack_crop(png)
+
+    def info(self) -> Info:
+        with file.reading(self.path) as db:
+            [(persons,)] = db.execute("SELECT count(*) FROM people")
+            settings = self._store.recognizer(db).settings
+            size = self.path.stat().st_size
+            return Info(persons, faces.count(db), settings, file.FORMAT_VERSION, size)
+
+    def rename(self, old: str, new: str) -> None:
+        new = clean_name(new)
+        with file.writing(self.path) as db:
+            person, namesake = self._find(db, old), people.find(db, new)
+            if namesake is not None and namesake.id != person.id:
+                raise GalleryError(f"{namesake.name!r} is already enrolled in {self.path}")
+            people.save(db, person._replace(name=new))
+
+    def remove(self, name: str, face: int | Iterable[int] | None = None) -> int:
+        """Forget a person, or only their `face` (an id, or several). Returns how many faces went.
+
+        No byte of what is forgotten stays in the file or beside it.
+        """
+        with file.writing(self.path) as db:
+            person = self._find(db, name)
+            doomed = {own.id for own in faces.of_person(db, person.id)}
+            if face is not None:
+                chosen = set(face) if isinstance(face, Iterable) else {face}
+                if others := chosen - doomed:
+                    raise GalleryError(f"{person.name!r} has no face {min(others)}")
+                doomed = chosen
+            forgetting.forget(db, self._store.recognizer(db), person.id, doomed)
+            file.sweep_drafts(self.path)
+        self._store.release()
+        return len(doomed)
+
+    def refit(
+        self,
+        *,
+        method: str | None = None,
+        features: str | None = None,
+        detector: str | None = None,
+        model: PathLike | None = None,
+        descriptor: Descriptor | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        """Describe the stored crops again, with these settings changed.
+
+        It takes up this release's general model, unless `model` names another.
+        """
+        before = self._store.wishes
+        settings = _given(method=method, features=features, detector=detector)
+        wishes = Wishes(settings, _path(model), before.models, descriptor)
+        with file.writing(self.path) as db:
+            recognizer = wishes.imposed_on(self._store.recognizer(db))
+            fitting.refit(db, recognizer, self.jobs, progress)
+        self._store = Store(self.path, Wishes(models=before.models, descriptor=recognizer.plug_in))
+
+    def check(self, *, progress: Progress | None = None) -> Findings:
+        """Verify every record (GalleryError if one is damaged), and look for wrong labels."""
+        with file.reading(self.path) as db:
+            recognizer = self._store.recognizer(db)
+            contents = audit.verified_contents(db)
+        return labels.suspects(recognizer, contents, progress)
+
+    def _find(self, db: sqlite3.Connection, name: str) -> Person:
+        person = people.find(db, clean_name(name))
+        if person is None:
+            raise GalleryError(f"nobody called {name!r} is enrolled in {self.path}")
+        return person
+
+    def _find_face(self, db: sqlite3.Connection, face: int) -> StoredFace:
+        stored = faces.by_id(db, face)
+        if stored is None:
+            raise GalleryError(f"{self.path} has no face {face}")
+        return stored
+
+
+def _samples_of(people: Mapping[str, Images]) -> list[Sample]:
+    return [
+        replace(sample, name=name)
+        for name, images in ((clean_name(given), people[given]) for given in people)
+        for sample in as_samples(images)
+    ]
+
+
+def _given(**settings: str | None) -> dict[str, str]:
+    given = {setting: value for setting, value in settings.items() if value is not None}
+    Wishes(given).applied_to(Settings())  # Refuses an unknown choice before any work is done.
+    return given
+
+
+def _path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path).absolute()

@@ -1,0 +1,106 @@
+"""One gallery's file together with what is held of it in memory, and what its user asked for."""
+
+import sqlite3
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from facerec.errors import GalleryError
+from facerec.gallery import file, models, people
+from facerec.gallery.snapshot import Snapshot
+from facerec.imaging.load import ImageInput
+from facerec.recognizer import Descriptor, Matcher, Recognizer, Settings
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """The choices that were given explicitly. They shape a new gallery and must suit an old one."""
+
+    settings: Mapping[str, str] = field(default_factory=dict)
+    model: Path | None = None
+    models: Path | None = None
+    descriptor: Descriptor | None = None
+
+    def applied_to(self, settings: Settings) -> Settings:
+        return replace(settings, **self.settings)  # type: ignore[arg-type]
+
+    def new_recognizer(self, images: Sequence[ImageInput]) -> Recognizer:
+        return Recognizer.create(
+            self.applied_to(Settings()),
+            images,
+            model=self.model,
+            models=self.models,
+            descriptor=self.descriptor,
+        )
+
+    def imposed_on(self, recognizer: Recognizer) -> Recognizer:
+        return recognizer.replace(
+            self.applied_to(recognizer.settings),
+            model=self.model,
+            models=self.models,
+            descriptor=self.descriptor,
+        )
+
+
+class Store:
+    """Loads the recogniser and the templates, again only when the file's have changed."""
+
+    def __init__(self, path: Path, wishes: Wishes) -> None:
+        self.path = path
+        self.wishes = wishes
+        self._lock = threading.RLock()
+        self._recognizer: tuple[bytes, Recognizer] | None = None
+        self._snapshot: tuple[bytes, Snapshot] | None = None
+
+    def release(self) -> None:
+        with self._lock:
+            self._recognizer = self._snapshot = None
+
+    def recognizer(self, db: sqlite3.Connection) -> Recognizer:
+        fingerprint = models.stored_fingerprint(db)
+        with self._lock:
+            if self._recognizer is None or self._recognizer[0] != fingerprint:
+                loaded = models.load_recognizer(db, self.wishes.models, self.wishes.descriptor)
+                self._require_agreement(loaded, fingerprint)
+                self._recognizer = fingerprint, loaded
+            return self._recognizer[1]
+
+    def snapshot(self) -> Snapshot:
+        with file.reading(self.path) as db, self._lock:
+            revision = models.revision(db)
+            if self._snapshot is None or self._snapshot[0] != revision:
+                self._snapshot = None  # Its templates may be large.
+                self._snapshot = revision, self._load(db)
+            return self._snapshot[1]
+
+    def _load(self, db: sqlite3.Connection) -> Snapshot:
+        recognizer = self.recognizer(db)
+        roster = people.roster(db)
+        if not roster.names:
+            return Snapshot(recognizer, None, ())
+        space = models.load_space(db)
+        matcher = Matcher(space, roster.templates, roster.owners, roster.face_counts)
+        return Snapshot(recognizer, matcher, tuple(roster.names))
+
+    def _require_agreement(self, recognizer: Recognizer, fingerprint: bytes) -> None:
+        for setting, wanted in self.wishes.settings.items():
+            own = getattr(recognizer.settings, setting)
+            if wanted == own:
+                continue
+            if setting == "faces":
+                remedy = "refit cannot reframe stored crops, so enrol into a new gallery"
+            else:
+                remedy = f"change it with `facerec refit GALLERY --{setting} {wanted}`"
+            raise GalleryError(f"{self.path} uses {setting} {own}, not {wanted}; {remedy}")
+        plug_in, model = self.wishes.descriptor, self.wishes.model
+        if plug_in is not None and plug_in.name != recognizer.settings.features:
+            raise GalleryError(
+                f"{self.path} uses features {recognizer.settings.features}, not {plug_in.name}; "
+                "change it with Gallery(path).refit(descriptor=...)"
+            )
+        if model and models.fingerprint_of(self.wishes.imposed_on(recognizer)) != fingerprint:
+            raise GalleryError(
+                f"{self.path} uses another general model than {model}; "
+                "change it with `facerec refit GALLERY --model FILE`"
+            )

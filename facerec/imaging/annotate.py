@@ -1,0 +1,95 @@
+"""Draw boxes and names on a copy of a photo."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib.util import find_spec
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from facerec.errors import ModelError
+
+# Told apart with any kind of colour vision, and dark enough to carry white text.
+_NAMED = (0, 114, 178)
+_UNNAMED = (196, 78, 0)
+_SMALLEST_TEXT = 9
+_JPEG_QUALITY = 92
+
+
+class Label(NamedTuple):
+    box: tuple[int, int, int, int]
+    text: str
+    named: bool
+
+
+def annotate(pixels: NDArray[np.uint8], labels: Iterable[Label]) -> Image.Image:
+    """An RGB copy of grey or RGB `pixels`, with each label's box and, under it, its text."""
+    picture = Image.fromarray(pixels).convert("RGB")
+    draw = ImageDraw.Draw(picture)
+    labels = list(labels)
+    for label in labels:
+        x, y, width, height = label.box
+        line = max(1, round(max(width / 60, max(picture.size) / 600)))
+        draw.rectangle((x, y, x + width - 1, y + height - 1), outline=_colour(label), width=line)
+    # Captions come second, so that no neighbour's box crosses them.
+    for label in labels:
+        _caption(draw, picture.size, label)
+    return picture
+
+
+def save_new(picture: Image.Image, wanted: Path) -> Path:
+    """Save under the name `wanted` or, as nothing is ever replaced, as `wanted-2`, `wanted-3`...
+
+    PNG stays PNG, and all else becomes JPEG. Returns the file that was written.
+    """
+    if wanted.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        wanted = wanted.with_name(f"{wanted.name}.jpg")
+    wanted.parent.mkdir(parents=True, exist_ok=True)
+    for number in count(1):
+        path = wanted if number == 1 else wanted.with_stem(f"{wanted.stem}-{number}")
+        try:
+            stream = path.open("xb")
+        except FileExistsError:
+            continue
+        try:
+            with stream:
+                picture.save(stream, quality=_JPEG_QUALITY, compress_level=1)
+        except BaseException:
+            path.unlink()
+            raise
+        break
+    return path
+
+
+def _colour(label: Label) -> tuple[int, int, int]:
+    return _NAMED if label.named else _UNNAMED
+
+
+def _caption(draw: ImageDraw.ImageDraw, canvas: tuple[int, int], label: Label) -> None:
+    x, y, width, height = label.box
+    size = max(width / 7, max(canvas) / 100, _SMALLEST_TEXT + 2)
+    # A long name shrinks until it hardly overhangs its box, and so rarely covers the next one.
+    room = min(1.4 * width, canvas[0])
+    needed = _font(round(size)).getlength(label.text) + size / 2
+    size = max(size * min(1, room / needed), _SMALLEST_TEXT)
+    font, margin = _font(int(size)), max(1, round(size / 5))
+    text_width = round(font.getlength(label.text)) + 2 * margin
+    text_height = sum(font.getmetrics()) + margin
+    left = max(0, min(x + min(0, (width - text_width) // 2), canvas[0] - text_width))
+    top = max(0, min(y + height, canvas[1] - text_height))
+    draw.rectangle((left, top, left + text_width - 1, top + text_height - 1), _colour(label))
+    draw.text((left + margin, top + margin // 2), label.text, "white", font)
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    # Pillow's own font lacks most accents. Importing matplotlib to find this one would be slow.
+    package = find_spec("matplotlib")
+    if package is None or package.origin is None:
+        raise ModelError("drawing names needs the font that comes with matplotlib; install it")
+    fonts = Path(package.origin).parent / "mpl-data" / "fonts" / "ttf"
+    return ImageFont.truetype(fonts / "DejaVuSans.ttf", size)
