@@ -7,12 +7,12 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facerec.eigenpairs import falling_eigenpairs
 from facerec.errors import InputError, LimitError
 from facerec.scatter import Array, Scatter, column_products, widened
 from facerec.subspace import (
     Subspace,
     check_selection,
-    falling_eigenpairs,
     is_accurate,
     precisions,
     principal_axes,

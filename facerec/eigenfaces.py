@@ -126,6 +126,7 @@ class Eigenfaces(SubspaceEstimator[PrincipalAxes]):
             information=self.information,
             n_components=self.n_components,
             skip=self.drop_first,
+            whole_spectrum=False,
         )
         if axes.total_variance == 0:
             raise InputError("all the samples are the same, so they have no axes")

@@ -7,14 +7,13 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facerec.eigenpairs import falling_eigenpairs, leading_eigenpairs
 from facerec.errors import InputError
 from facerec.scatter import Array, Scatter, widened
 
 # A Gram matrix squares the condition number: an axis is wrong by about the rounding error times
 # the largest eigenvalue over its own. Past this error the work is redone more carefully.
 _TOLERATED_ERROR = {np.dtype(np.float32): 1e-3, np.dtype(np.float64): 1e-10}
-# An eigenvalue with a smaller share of their sum cannot be told from rounding.
-_NEGLIGIBLE_SHARE = 1e-13
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +66,7 @@ def principal_axes(
     n_components: int | None = None,
     skip: int = 0,
     complete: bool = False,
+    whole_spectrum: bool = True,
 ) -> PrincipalAxes:
     """Return the leading eigenvectors of the covariance `(1/N) Σ (x - mean)(x - mean)ᴴ`.
 
@@ -82,6 +82,8 @@ def principal_axes(
     skip : leave out this many leading axes first; the two above apply to those that remain.
     complete : go on past the rank, up to d axes, with orthonormal ones of eigenvalue zero.
         Without it there are never more axes than the rank, so none for identical samples.
+    whole_spectrum : if False, `spectrum` may end with the last kept axis, which is several times
+        faster when few axes of many are kept.
     """
     check_selection(information, n_components)
     scatter = (samples if isinstance(samples, Scatter) else Scatter.of(samples)).pooled()
@@ -93,13 +95,20 @@ def principal_axes(
         if information is None or (information == 1 and not complete):
             return scatter.n_features
         # A share that equals the threshold but for rounding is not above it.
-        return skip + _count_for(values[skip:], information + max(1e-12, 4 * float(real.eps)))
+        return skip + count_for(values[skip:], information + max(1e-12, 4 * float(real.eps)))
+
+    def decompose(matrix: Array) -> tuple[Array, Array, float]:
+        few = None if whole_spectrum or complete else leading_eigenpairs(matrix, noise, stop_of)
+        if few is not None:
+            return *few, float(np.trace(matrix, dtype=np.float64))
+        values, vectors = falling_eigenpairs(matrix, noise)
+        return values, vectors[: stop_of(values)], float(values.sum())
 
     if scatter.folded is not None:
-        values, vectors = falling_eigenpairs(scatter.within(), noise)
-        axes = vectors[: min(stop_of(values), int(np.count_nonzero(values)))]
+        values, vectors, total = decompose(scatter.within())
+        axes = vectors[: np.count_nonzero(values)]
     else:
-        values, axes = _axes_from_gram(scatter.contrasts, noise, stop_of)
+        values, axes, total = _axes_from_gram(scatter.contrasts, decompose)
 
     values = values[: scatter.n_samples - 1]
     if complete:
@@ -108,28 +117,27 @@ def principal_axes(
     spectrum = values / scatter.n_samples
     return PrincipalAxes(
         mean=scatter.mean.astype(scatter.dtype),
-        components=with_fixed_signs(axes[skip:]).astype(scatter.dtype, copy=False),
+        components=with_fixed_signs(np.ascontiguousarray(axes[skip:], scatter.dtype)),
         eigenvalues=spectrum[skip : len(axes)].astype(real.dtype),
         spectrum=spectrum.astype(real.dtype),
-        total_variance=float(spectrum.sum()),
+        total_variance=total / scatter.n_samples,
     )
 
 
 def _axes_from_gram(
-    rows: Array, noise: float, stop_of: Callable[[Array], int]
-) -> tuple[Array, Array]:
-    """Return all eigenvalues and the first `stop_of(values)` axes, for fewer rows than features."""
+    rows: Array, decompose: Callable[[Array], tuple[Array, Array, float]]
+) -> tuple[Array, Array, float]:
+    """Decompose the smaller Gram matrix, and turn the eigenvectors that are kept into axes."""
     for attempt in precisions(rows):
-        values, vectors = falling_eigenpairs(attempt @ attempt.conj().T, noise)
-        stop = min(stop_of(values), len(values))
-        if stop == 0 or is_accurate(attempt, values[0], values[stop - 1]):
+        values, vectors, total = decompose(attempt @ attempt.conj().T)
+        if len(vectors) == 0 or is_accurate(attempt, values[0], values[len(vectors) - 1]):
             break
-    stop = min(stop, int(np.count_nonzero(values)))
+    stop = min(len(vectors), int(np.count_nonzero(values)))
     weights = vectors[:stop] / np.sqrt(values[:stop, None])
     axes = (weights.conj().astype(attempt.dtype) @ attempt).conj()
     if stop and not is_accurate(attempt, values[0], values[stop - 1]):
         axes = np.linalg.qr(axes.T)[0].T
-    return values, axes
+    return values, axes, total
 
 
 def precisions(rows: Array) -> Iterator[Array]:
@@ -145,29 +153,19 @@ def is_accurate(rows: Array, largest: float, smallest: float) -> bool:
     return bool(float(kind.eps) * largest < _TOLERATED_ERROR[kind.dtype] * smallest)
 
 
-def falling_eigenpairs(matrix: Array, noise: float = 0.0) -> tuple[Array, Array]:
-    """Return a scatter matrix's eigenvalues, largest first, and its eigenvectors as rows.
-
-    Values that are no more than `noise`, or than the solver's own rounding, become zero.
-    """
-    if not np.isfinite(matrix).all():
-        raise InputError("the samples' values are too large to square; scale them down")
-    values, vectors = np.linalg.eigh(widened(matrix))
-    values[values <= max(_NEGLIGIBLE_SHARE * np.abs(values).sum(), noise)] = 0
-    return values[::-1], vectors.T[::-1]
-
-
 def with_fixed_signs(axes: Array) -> Array:
-    """Turn each axis so that its largest entry is positive, whichever way the solver left it."""
-    sizes = np.abs(axes)
-    # The first of the nearly largest: symmetric data has ties, which rounding would break.
-    leading = (sizes >= 0.999 * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
-    signs = np.sign(axes[np.arange(len(axes)), leading]).conj()
-    turned: Array = np.multiply(axes, signs[:, None], order="C")
-    return turned
+    """Turn each axis in place so that its largest entry is positive, however the solver left it."""
+    step = max(1, (1 << 16) // axes.shape[1])  # rows that stay in the processor's cache
+    for start in range(0, len(axes), step):
+        block = axes[start : start + step]
+        sizes = np.abs(block)
+        # The first of the nearly largest: symmetric data has ties, which rounding would break.
+        leading = (sizes >= 0.999 * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
+        block *= np.sign(block[np.arange(len(block)), leading]).conj()[:, None]
+    return axes
 
 
-def _count_for(values: Array, information: float) -> int:
+def count_for(values: Array, information: float) -> int:
     """Count the fewest leading values whose share of the sum is strictly above `information`."""
     rank = int(np.count_nonzero(values))
     needed = information * values.sum()

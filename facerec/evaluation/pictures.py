@@ -7,7 +7,7 @@ import numpy as np
 from facerec.discriminant import fisher_axes
 from facerec.evaluation.results import Evaluation
 from facerec.scatter import Array
-from facerec.subspace import _count_for, principal_axes
+from facerec.subspace import count_for, principal_axes
 
 _MOST_IMAGES = 1000
 _AXES_SHOWN = 16
@@ -49,7 +49,7 @@ def face_spaces(evaluation: Evaluation) -> FaceSpaces | None:
     space = principal_axes(rows)
     if not len(space.components):
         return None
-    kept = _count_for(space.spectrum, recognizer.settings.information)
+    kept = count_for(space.spectrum, recognizer.settings.information)
     fisher = fisher_axes(rows, people).components if people.any() else rows[:0]
     steps = np.geomspace(1, len(space.components), _STEPS).round().astype(int)
     steps[np.abs(np.log(steps / kept)).argmin()] = kept

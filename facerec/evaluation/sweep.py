@@ -10,7 +10,7 @@ from facerec.errors import InputError
 from facerec.evaluation.corpus import Vectors
 from facerec.evaluation.protocols import Indices
 from facerec.recognizer import Matcher, Recognizer
-from facerec.subspace import _count_for, check_selection
+from facerec.subspace import check_selection, count_for
 
 SWEEPS = {
     "information": (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0),
@@ -67,7 +67,7 @@ def swept(
     for value in sweep.points:
         if space.subspace is not None:
             spectrum = space.subspace.eigenvalues.astype(np.float64)
-            axes = _count_for(spectrum, value) if sweep.over == "information" else int(value)
+            axes = count_for(spectrum, value) if sweep.over == "information" else int(value)
             if axes <= len(spectrum):
                 cut = space.truncated(axes)
                 templates = np.concatenate([cut.templates(vectors) for vectors in by_person])

@@ -96,3 +96,44 @@ def test_values_that_are_not_finite_are_refused(random, bad, row):
     samples[row, 2] = bad
     with pytest.raises(InputError, match="NaN"):
         principal_axes(samples)
+
+
+# Each with whether iteration finds its first 40 axes; None where either way will do.
+SPECTRA = {
+    "falling": (1 / np.arange(1, 700) ** 2, True),
+    "repeated": (np.r_[np.full(40, 2.0), 1 / np.arange(1, 660)], True),
+    "cliff": (np.r_[np.full(40, 50.0), 1 / np.arange(1, 660) ** 2], None),
+    "flat": (np.linspace(1, 0.9, 699), False),
+    "low rank": (np.r_[np.arange(50.0, 0, -1), np.zeros(649)], None),
+    "steep": (0.7 ** np.arange(699), None),
+}
+
+
+@pytest.fixture(scope="module")
+def directions():
+    """Orthonormal columns that sum to zero."""
+    columns = np.random.default_rng(0).normal(size=(700, 699))
+    return np.linalg.qr(columns - columns.mean(axis=0))[0]
+
+
+@pytest.mark.parametrize("name", SPECTRA)
+@pytest.mark.parametrize("selection", [{"n_components": 40}, {"information": 0.99}])
+@pytest.mark.parametrize(("dtype", "error"), [(np.float32, 1e-4), (np.float64, 1e-9)])
+def test_the_leading_few_are_those_of_the_whole_spectrum(directions, name, selection, dtype, error):
+    spectrum, is_iterated = SPECTRA[name]
+    samples = ((directions * np.sqrt(700 * spectrum)) @ directions.T).astype(dtype)
+    axes = principal_axes(samples, whole_spectrum=False, **selection)
+    count = selection.get("n_components") or 1 + np.sum(
+        np.cumsum(spectrum) <= 0.99 * spectrum.sum()
+    )
+    assert_allclose(axes.eigenvalues, spectrum[:count], rtol=error)
+    assert axes.total_variance == pytest.approx(spectrum.sum(), rel=error)
+    assert_allclose(axes.components @ axes.components.T, np.eye(count), atol=error)
+    images = ((axes.components @ directions) * spectrum) @ directions.T
+    assert_allclose(
+        images / axes.eigenvalues[:, None],
+        axes.components,
+        atol=max(error, 1e-9 / spectrum[count - 1]),
+    )
+    if "n_components" in selection and is_iterated is not None:
+        assert (len(axes.spectrum) == count) == is_iterated
