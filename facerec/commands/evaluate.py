@@ -133,7 +133,8 @@ def evaluate(dataset: str, form: output.Format, **given: Any) -> None:
             from facerec.evaluation.report import write_report
 
             command = shlex.join(["facerec", "evaluate", *_arguments(context)])
-            write_report(outcome, report, title=f"Recognition on {dataset}", command=command)
+            title = f"Face recognition on {Path(dataset).name or dataset}"
+            write_report(outcome, report, title=title, command=command)
             output.note(f"Wrote {report}. It shows people's faces: share it with care.")
         _print(outcome, form, given["per_person"])
 

@@ -10,7 +10,7 @@ from facerec.evaluation.protocols import Indices
 from facerec.evaluation.sweep import Sweep
 from facerec.recognizer import Recognizer
 
-_EXAMPLES = 5
+_EXAMPLES = 3
 
 
 @dataclass
@@ -46,8 +46,9 @@ class Notices:
             cases(np.flatnonzero(corpus.readable & ~corpus.found)),
             "{path}",
         )
-        unreadable = cases(np.flatnonzero(~corpus.readable))
-        self.add("unreadable", "unreadable images, left out", unreadable, "{path}")
+        if unreadable := cases(np.flatnonzero(~corpus.readable)):
+            self.details["unreadable"] = unreadable
+            self.warnings.append(f"unreadable images were left out ({len(unreadable):,})")
 
     def add_copies(self, what: str, corpus: Corpus, copies: Indices) -> None:
         cases = [

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from facerec.evaluation.identification import Identification
@@ -25,7 +25,7 @@ def plot_cmc(results: Sequence[Result], ax: Axes, longest: int = 20) -> Axes:
         curve, first = result.cmc[:longest], result.accuracy
         ax.plot(np.arange(len(curve)) + 1, curve, ".-", color=colour, label=result.label)
         ax.vlines(1, first.low, first.high, color=colour, linewidth=5, alpha=0.25)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     return _finish(ax, "Rank", "Probes identified")
 
 
@@ -49,7 +49,7 @@ def plot_det(results: Sequence[Result], ax: Axes) -> Axes:
     ticks = _probit(_DET_TICKS)
     ends = (ticks[0] - 0.2, ticks[-1] + 0.2)
     ax.plot(ends, ends, ":", color="grey", linewidth=0.8)
-    _finish(ax, "False accept rate", "False reject rate")
+    _finish(ax, "False accept rate", "False reject rate", rising=False)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_ticks(ticks, [_PERCENT(tick) for tick in _DET_TICKS])
     ax.set(xlim=ends, ylim=ends)
@@ -94,9 +94,7 @@ def plot_spectrum(spectrum: ArrayLike, kept: int, ax: Axes) -> Axes:
     ax.fill_between(places[:kept], shares[:kept], color=COLOURS[0], alpha=0.18, linewidth=0)
     label = f"threshold: {kept} axes hold {shares[:kept].sum():.1%} of the variance"
     ax.axvline(kept, color=COLOURS[1], linestyle="--", label=label)
-    _finish(ax, "Axis", "Share of the variance")
-    ax.yaxis.set_major_formatter(_PERCENT)
-    return ax
+    return _finish(ax, "Axis", "Share of the variance", rising=False)
 
 
 def plot_faces(images: ArrayLike, ax: Axes, columns: int = 8, *, signed: bool = False) -> Axes:
@@ -149,14 +147,16 @@ def _probit(shares: ArrayLike) -> Floats:
     return np.array([NormalDist().inv_cdf(share) for share in np.clip(shares, 1e-6, 1 - 1e-6)])
 
 
-def _finish(ax: Axes, across: str, up: str) -> Axes:
+def _finish(ax: Axes, across: str, up: str, *, rising: bool = True) -> Axes:
     ax.set(xlabel=across, ylabel=up)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(_PERCENT)
     bottom, top = ax.get_ylim()
     if top > 1 > bottom:
         ax.set_ylim(top=1 + (1 - bottom) / 50)
     ax.grid(alpha=0.25)
     ax.spines[["top", "right"]].set_visible(False)
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(frameon=False, fontsize="small")
+        ax.legend(
+            loc="lower right" if rising else "upper right", fontsize="small", edgecolor="none"
+        )
     return ax

@@ -46,8 +46,8 @@ class RandomSplits:
         check_count("the number of unenrolled people", self.unenrolled, least=0)
 
     def __str__(self) -> str:
-        strangers = f", {self.unenrolled} people kept as strangers" if self.unenrolled else ""
-        return f"{self.per_person} enrolled per person{strangers}, drawn at random"
+        strangers = f" and {self.unenrolled} people unenrolled" if self.unenrolled else ""
+        return f"random draws of {self.per_person} per person{strangers}"
 
     @property
     def images_needed(self) -> int:

@@ -20,10 +20,10 @@ from PIL import Image
 from facerec import __version__
 from facerec.evaluation import plots, tables
 from facerec.evaluation.files import replacing
+from facerec.evaluation.identification import CONFUSIONS_KEPT
 from facerec.evaluation.pictures import face_spaces
 from facerec.evaluation.results import Evaluation
 
-_CONFUSIONS_SHOWN = 5
 _CHART_INCHES = (4.9, 3.3)
 
 
@@ -51,8 +51,7 @@ def write_report(
         results=evaluation.results,
         corpus=corpus,
         headline=tables.headline(summary),
-        tables=tables.tables(summary, _CONFUSIONS_SHOWN),
-        people_tables=tables.people_tables(summary),
+        tables=tables.tables(summary, CONFUSIONS_KEPT) + tables.people_tables(summary),
         spaces=face_spaces(evaluation),
         colours=plots.COLOURS,
         plots=plots,

@@ -90,7 +90,7 @@ class Result:
 
     def breakdown(self, column: str) -> list[Summary]:
         """Accuracy for each value of a manifest column. A pair may have two values."""
-        cells = [sample.columns.get(column, "") for sample in self.corpus.samples]
+        cells = [sample.columns.get(column.lower(), "") for sample in self.corpus.samples]
         images = self.outcomes.images.reshape(len(self.outcomes.images), -1)
         values = np.array([" / ".join(sorted({cells[i] for i in trial})) for trial in images])
         rows = []

@@ -10,8 +10,11 @@ _FARS_SHOWN = ("0.001", "0.01")
 
 @dataclass(frozen=True)
 class Table:
+    """`minor` tables start folded away in the report."""
+
     title: str
     rows: Sequence[Summary]
+    minor: bool = False
 
 
 def headline(summary: Summary) -> str:
@@ -22,7 +25,7 @@ def headline(summary: Summary) -> str:
     if run.get("pairs"):
         parts.append(f"{run['pairs']:,} pairs")
     if run.get("strangers"):
-        parts.append(f"{run['strangers']:,} of strangers")
+        parts.append(f"{run['strangers']:,} images probed as strangers")
     splits = f", {run['splits']:,} splits, seed {run['seed']}" if run["splits"] > 1 else ""
     faces = "taken as cropped" if run["faces"] == "cropped" else f"detected by {run['detector']}"
     return f"{run['name'].capitalize()}{splits}: {', '.join(parts)}; faces {faces}."
@@ -48,6 +51,7 @@ def tables(summary: Summary, confusions: int = 3) -> list[Table]:
                 for result in results
                 for row in result.get("confused", ())[:confusions]
             ],
+            minor=True,
         ),
         Table("Time on one worker", [_times(summary, result) for result in results]),
     ]
@@ -64,6 +68,7 @@ def people_tables(summary: Summary) -> list[Table]:
                 | {measure: percent(row[measure]) for measure in ("precision", "recall")}
                 for row in sorted(result["per_person"], key=_weakness)
             ],
+            minor=True,
         )
         for result in summary["results"]
         if "per_person" in result
@@ -102,11 +107,13 @@ def _open_set(result: Summary) -> Summary:
 
 
 def _comparison(row: Summary) -> Summary:
+    order = -1 if row["difference"] < 0 else 1
+    ahead, behind = (row["first"], row["second"])[::order]
     return {
-        "first": row["first"],
-        "second": row["second"],
-        "lead in points": f"{100 * row['difference']:+.1f}",
-        "95% interval": span(row["interval"], "+.1f"),
+        "this": ahead,
+        "leads": behind,
+        "by points": f"{100 * abs(row['difference']):.1f}",
+        "95% interval": span(sorted(order * end for end in row["interval"])),
         "p": "<0.001" if row["p_value"] < 0.001 else f"{row['p_value']:.3f}",
     }
 
@@ -138,6 +145,7 @@ def _sweep(result: Summary) -> Table:
             }
             for point in result["sweep"]
         ],
+        minor=True,
     )
 
 

@@ -1,0 +1,31 @@
+"""The promised results on the research data sets."""
+
+import pytest
+
+PIXELS = ("--features", "pixels")
+
+
+def accuracies(facerec, *arguments):
+    (summary,) = facerec("evaluate", *arguments, "--json").rows
+    return [result["accuracy"] for result in summary["results"]]
+
+
+def test_the_textbook_methods_on_orl(facerec, data):
+    eigen, fisher = accuracies(facerec, data / "orl", *PIXELS, "--train-per-person", 5)
+    assert eigen >= 0.935
+    assert fisher >= 0.965
+
+
+@pytest.mark.parametrize(
+    ("arguments", "honest", "chance"),
+    [
+        ("ORL_32x32.mat --folds 5", 0.9, 1 / 40),
+        ("yaleb/enroll --test yaleb/probe", 0.4, 1 / 19),
+        ("lfw/probe --pairs lfw/pairs.txt", 0.6, 1 / 2),
+    ],
+)
+def test_shuffled_labels_score_chance(facerec, data, monkeypatch, arguments, honest, chance):
+    monkeypatch.chdir(data)
+    arguments = (*arguments.split(), *PIXELS, "--method", "fisherfaces")
+    assert accuracies(facerec, *arguments)[0] > honest
+    assert accuracies(facerec, *arguments, "--shuffle-labels") == [pytest.approx(chance, abs=0.06)]
