@@ -1,0 +1,71 @@
+"""The Karhunen-Loève transform, time-frequency distributions, and classifiers built on them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from facerec.signal.alignment import RadialGaussianKernel, wigner_gram
+    from facerec.signal.chirps import chirp_task
+    from facerec.signal.classifier import TFDClassifier
+    from facerec.signal.comparison import compare
+    from facerec.signal.distributions import (
+        Ambiguity,
+        Distribution,
+        ambiguity,
+        cohen,
+        framed_cohen,
+        wigner,
+    )
+    from facerec.signal.kernels import ChoiWilliams, RadialGaussian, optimal_kernel
+    from facerec.signal.klt import KLT
+    from facerec.signal.paper import reproduce
+    from facerec.signal.reading import Dataset, read_signals
+    from facerec.signal.recordings import Recordings, frame
+
+__all__ = [
+    "KLT",
+    "Ambiguity",
+    "ChoiWilliams",
+    "Dataset",
+    "Distribution",
+    "RadialGaussian",
+    "RadialGaussianKernel",
+    "Recordings",
+    "TFDClassifier",
+    "ambiguity",
+    "chirp_task",
+    "cohen",
+    "compare",
+    "frame",
+    "framed_cohen",
+    "optimal_kernel",
+    "read_signals",
+    "reproduce",
+    "wigner",
+    "wigner_gram",
+]
+
+# A name loads on first use. Modules that need no scikit-learn are asked first, for a quick start.
+_MODULES = (
+    "recordings",
+    "kernels",
+    "distributions",
+    "chirps",
+    "reading",
+    "klt",
+    "alignment",
+    "classifier",
+    "comparison",
+    "paper",
+)
+
+
+def __getattr__(name: str) -> object:
+    for module in _MODULES if name in __all__ else ():
+        if found := getattr(import_module(f"{__name__}.{module}"), name, None):
+            return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

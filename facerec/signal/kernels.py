@@ -1,0 +1,162 @@
+"""Cohen-class kernels, and the ascent that shapes a radial one (Baraniuk & Jones 1993)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facerec.errors import InputError
+from facerec.signal.checks import Array, as_signals, blocks, check_plane, check_positive
+from facerec.signal.planes import analytic, doppler_bins, lag_count, signal_planes
+
+ANGLES = 64
+STEPS = 50
+_STEP_SHARE = 0.1
+# exp(-30) is lost in rounding beside the cells near the origin.
+_NEGLIGIBLE_EXPONENT = 30.0
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Cells of the plane in polar form, placed between the angles on which σ is kept."""
+
+    radius2: Array
+    below: Array
+    above: Array
+    share_above: Array
+
+    @classmethod
+    def at(cls, lags: Array, dopplers: Array, length: float, angles: int = ANGLES) -> "Cells":
+        """The cells (m, k), broadcast together, of the plane of a signal of `length` samples."""
+        position = np.arctan2(lags, dopplers) % np.pi * (angles / np.pi)
+        below = position.astype(np.intp)
+        radius2 = 4 * np.pi / length * (lags**2 + dopplers**2)
+        return cls(radius2, below % angles, (below + 1) % angles, position - below)
+
+    @classmethod
+    def of_plane(cls, length: int, angles: int = ANGLES) -> "Cells":
+        return cls.at(np.arange(lag_count(length))[:, None], doppler_bins(length), length, angles)
+
+    def __getitem__(self, index: Array | slice | tuple[Array, ...]) -> "Cells":
+        return Cells(
+            self.radius2[index], self.below[index], self.above[index], self.share_above[index]
+        )
+
+    def spread(self, sigma: Array) -> Array:
+        """σ at each cell."""
+        below = sigma[self.below]
+        result: Array = below + self.share_above * (sigma[self.above] - below)
+        return result
+
+    def gather(self, values: Array, angles: int) -> Array:
+        """The transpose of `spread`: turns a gradient by cell into one by angle."""
+        above = values * self.share_above
+        return np.bincount(self.below, values - above, angles) + np.bincount(
+            self.above, above, angles
+        )
+
+    def kernel(self, sigma: Array) -> Array:
+        """Φ at each cell."""
+        result: Array = np.exp(-self.radius2 / (2 * self.spread(sigma) ** 2))
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class RadialGaussian:
+    """The kernel Φ(r, θ) = exp(-r² / 2σ(θ)²).
+
+    `sigma` is one number, or σ on evenly spaced angles from 0 (the Doppler axis) up to π.
+    """
+
+    sigma: ArrayLike = 2.0
+
+    def __post_init__(self) -> None:
+        sigma = np.asarray(self.sigma, float)
+        if sigma.ndim > 1 or sigma.size == 0 or not np.all((sigma > 0) & np.isfinite(sigma)):
+            raise InputError("sigma must be a positive number, or a row of positive numbers")
+
+    def on_plane(self, length: int) -> Array:
+        """Φ on the cells of `ambiguity`'s result for a signal of `length` samples."""
+        sigma = np.atleast_1d(np.asarray(self.sigma, float))
+        lags, dopplers = np.arange(lag_count(length))[:, None], doppler_bins(length)
+        return np.concatenate(
+            [
+                Cells.at(lags[rows], dopplers, length, len(sigma)).kernel(sigma)
+                for rows in blocks(len(lags), length)
+            ]
+        )
+
+
+@dataclass(frozen=True)
+class ChoiWilliams:
+    """The kernel exp(-(2π · lag · doppler)² / sigma). A smaller `sigma` smooths more."""
+
+    sigma: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_positive("sigma", self.sigma)
+
+    def __call__(self, lag: Array, doppler: Array) -> Array:
+        result: Array = np.exp(-((2 * np.pi * lag * doppler) ** 2) / self.sigma)
+        return result
+
+
+Kernel = RadialGaussian | Callable[[Array, Array], ArrayLike] | ArrayLike
+
+
+def mirror_weights(lags: int) -> Array:
+    """How many cells of the whole plane each row stands for: every lag but 0 has a mirror image."""
+    return np.where(np.arange(lags) == 0, 1.0, 2.0)[:, None]
+
+
+def ascend(psi: Array, volume: float, steps: int = STEPS) -> tuple[Array, Array]:
+    """Maximise Σ Ψ Φ² at the volume mean(σ²)/2, by projected gradient ascent from a constant σ.
+
+    Returns σ (steps + 1, ANGLES) and the sum (steps + 1,), at the start and after each step.
+    """
+    lags, length = psi.shape
+    rows, columns = _within_reach(lags, length, np.sqrt(2 * volume * ANGLES))
+    cells = Cells.at(rows, doppler_bins(length)[columns], length)
+    values = psi[rows, columns] * mirror_weights(lags)[rows, 0]
+    sigmas, sums = [np.full(ANGLES, np.sqrt(2 * volume))], []
+    for _ in range(steps + 1):
+        sigma = sigmas[-1]
+        count = np.searchsorted(cells.radius2, _NEGLIGIBLE_EXPONENT * sigma.max() ** 2, "right")
+        near = cells[:count]
+        width = near.spread(sigma)
+        exponent = near.radius2 / width**2
+        terms = values[:count] * np.exp(-exponent)
+        sums.append(terms.sum())
+        gradient = near.gather(terms * exponent / width, ANGLES)
+        if gradient.any():
+            gradient /= gradient.max()  # its square could overflow or vanish
+            sigma = (
+                sigma + _STEP_SHARE * np.linalg.norm(sigma) / np.linalg.norm(gradient) * gradient
+            )
+        sigmas.append(sigma * np.sqrt(2 * volume / np.mean(sigma**2)))
+    return np.array(sigmas[:-1]), np.array(sums)
+
+
+def _within_reach(lags: int, length: int, widest: float) -> tuple[Array, Array]:
+    """The rows and columns of the cells that a σ up to `widest` can reach, nearest first."""
+    distance2 = np.arange(lags)[:, None] ** 2 + doppler_bins(length) ** 2
+    rows, columns = np.nonzero(4 * np.pi / length * distance2 <= _NEGLIGIBLE_EXPONENT * widest**2)
+    order = np.argsort(distance2[rows, columns], kind="stable")
+    return rows[order], columns[order]
+
+
+def optimal_kernel(signal: ArrayLike, volume: float = 2.0) -> RadialGaussian:
+    """Baraniuk and Jones's kernel for one unlabelled signal: the ascent on Ψ = |A|².
+
+    For a batch, such as a recording's frames, Ψ is summed and one kernel serves them all.
+    """
+    check_positive("volume", volume)
+    signals = np.atleast_2d(as_signals(signal, single=True))
+    length = signals.shape[1]
+    check_plane(length)
+    peak = np.abs(signals).max() or 1.0
+    psi = np.zeros((lag_count(length), length))
+    for block in blocks(len(signals), psi.size):
+        psi += np.sum(np.abs(signal_planes(analytic(signals[block] / peak))) ** 2, axis=0)
+    return RadialGaussian(ascend(psi, volume)[0][-1])

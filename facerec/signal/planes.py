@@ -1,0 +1,132 @@
+"""The lag-Doppler plane: lag products of signals and of matrices, and their transforms.
+
+Row m of a plane holds the lag 2m samples, m = 0..ceil(N/2)-1. Negative lags are the conjugates.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy import fft
+
+from facerec.signal.checks import Array, blocks
+
+# Below this many numbers, waking a second thread costs more than it saves.
+_THREADED_CELLS = 1 << 18
+# This many lag products stay in the processor's cache until their FFT.
+CACHED_CELLS = 1 << 15
+
+
+def analytic(signals: Array) -> Array:
+    """Real signals without their negative frequencies; complex signals as they are."""
+    if signals.dtype.kind == "c":
+        return signals
+    length = signals.shape[-1]
+    spectrum = fft.rfft(signals)
+    spectrum[..., 1 : (length + 1) // 2] *= 2
+    result: Array = fft.ifft(spectrum, length)
+    return result
+
+
+def both_sides(signals: Array) -> Array:
+    """The signals at twice the rate, moved up by half the old rate: no frequency is negative."""
+    length = signals.shape[-1]
+    spectrum = np.zeros((*signals.shape[:-1], 2 * length), np.result_type(signals, np.complex64))
+    spectrum[..., :length] = fft.fftshift(fft.fft(signals), axes=-1)
+    result: Array = fft.ifft(spectrum, overwrite_x=True)
+    result *= 2
+    if length % 2:
+        # An odd length leaves half a bin of the move to do.
+        result *= np.exp(0.5j * np.pi * np.arange(2 * length) / length)
+    return result
+
+
+def is_one_sided(signals: Array, tolerance: float) -> bool:
+    """Whether the signals are real, or have at most this share of energy below zero frequency."""
+    if signals.dtype.kind != "c":
+        return True
+    size = np.abs(fft.fft(signals))
+    power = (size / (size.max() or 1.0)) ** 2
+    return bool(power[..., signals.shape[-1] // 2 + 1 :].sum() <= tolerance * power.sum())
+
+
+def lag_count(length: int) -> int:
+    return (length + 1) // 2
+
+
+def doppler_bins(length: int) -> Array:
+    """The signed Doppler index k of each column, ascending."""
+    return np.arange(length) - length // 2
+
+
+def _shifted(signals: Array, lags: int, direction: int) -> Array:
+    """A view (n, lags, length) of x[t + direction * m], which is zero outside the signal."""
+    count, length = signals.shape
+    padded = np.zeros((count, length + 2 * lags), signals.dtype)
+    padded[:, lags:-lags] = signals
+    row, item = padded.strides
+    return np.ndarray(
+        (count, lags, length), padded.dtype, padded, lags * item, (row, direction * item, item)
+    )
+
+
+def transform_rows(products: Array) -> Array:
+    """The FFT along the last axis, in place."""
+    workers = -1 if products.size >= _THREADED_CELLS else 1
+    result: Array = fft.fft(products, overwrite_x=True, workers=workers)
+    return result
+
+
+def signal_planes(signals: Array, lags: int | None = None) -> Array:
+    """The ambiguity functions (n, lags, length) of complex signals."""
+    length = signals.shape[1]
+    # Turning both factors by half the centring turns their product by all of it, for free.
+    turn = _half_centring(length, signals.dtype.char)
+    lags = lags or lag_count(length)
+    ahead, behind = _shifted(signals * turn, lags, 1), _shifted(signals.conj() * turn, lags, -1)
+    return transform_rows(np.multiply(ahead, behind, order="C"))
+
+
+@lru_cache(maxsize=16)
+def _half_centring(length: int, dtype: str) -> Array:
+    """Multiplying by its square before an FFT orders the bins as `doppler_bins`."""
+    half_turns = np.arange(length) * (length // 2) % (2 * length)
+    turn: Array = np.exp(1j * np.pi * half_turns / length).astype(dtype)
+    return turn
+
+
+def matrix_planes(matrices: Array) -> Array:
+    """The ambiguity functions of matrices (..., N, N): that of x xᴴ is that of x."""
+    length = matrices.shape[-1]
+    products = np.zeros((*matrices.shape[:-2], lag_count(length), length), matrices.dtype)
+    for lag in range(lag_count(length)):
+        products[..., lag, lag : length - lag] = matrices.diagonal(-2 * lag, -2, -1)
+    products *= _half_centring(length, products.dtype.char) ** 2
+    return transform_rows(products)
+
+
+def planes_to_distributions(planes: Array) -> Array:
+    """Distributions (..., time, frequency) from ambiguity functions, which it overwrites."""
+    length = planes.shape[-1]
+    products = fft.ifft(planes, overwrite_x=True)
+    products *= _half_centring(length, products.dtype.char).conj() ** 2
+    result: Array = fft.hfft(products.swapaxes(-1, -2), length)
+    return result
+
+
+def wigner_planes(signals: Array, out: Array) -> None:
+    """Write the Wigner distributions (n, time, frequency) of complex signals into `out`."""
+    count, length = signals.shape
+    lags = length // 2 + 1
+    padded = np.zeros((2, count, length + 2 * lags), signals.dtype)
+    np.conjugate(signals, out=padded[0, :, lags:-lags])
+    padded[1, :, lags:-lags] = signals[:, ::-1]
+    # Views [signal, t, m] of conj(x[t+m]) and x[t-m], both running forward in memory along m.
+    _, row, item = padded.strides
+    shape = (count, length, lags)
+    ahead = np.ndarray(shape, padded.dtype, padded[0], lags * item, (row, item, item))
+    behind = np.ndarray(
+        shape, padded.dtype, padded[1], (lags + length - 1) * item, (row, -item, item)
+    )
+    for times in blocks(length, count * lags, CACHED_CELLS):
+        products = ahead[:, times] * behind[:, times]
+        np.fft.irfft(products, length, norm="forward", out=out[:, times])
