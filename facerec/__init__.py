@@ -9,9 +9,10 @@ if TYPE_CHECKING:
     from facerec.fisherfaces import Fisherfaces
     from facerec.gallery import Gallery
     from facerec.neighbors import NearestNeighbor
+    from facerec.recognizer import verify
 
 __version__ = "0.1.0"
-__all__ = ["Eigenfaces", "FacerecError", "Fisherfaces", "Gallery", "NearestNeighbor"]
+__all__ = ["Eigenfaces", "FacerecError", "Fisherfaces", "Gallery", "NearestNeighbor", "verify"]
 
 # Exports load on first use: scikit-learn alone takes longer to import than a photo to identify.
 _HOMES = {
@@ -20,6 +21,7 @@ _HOMES = {
     "Fisherfaces": "fisherfaces",
     "Gallery": "gallery",
     "NearestNeighbor": "neighbors",
+    "verify": "recognizer",
 }
 
 

@@ -1,8 +1,10 @@
 """Map pure tasks over threads, or over a Dask cluster, through joblib."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
+from threading import Event
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -37,6 +39,18 @@ def map_tasks(
     from threadpoolctl import threadpool_limits
 
     window = _TASKS_PER_WORKER * (jobs or os.cpu_count() or 1)
+    stopped = Event()
     with threadpool_limits(1), Parallel(jobs or -1, prefer="threads", return_as="generator") as run:
         for batch in batched(chain(first, remaining), window):
-            yield from run(delayed(task)(item) for item in batch)
+            results = run(
+                delayed(task)(item) for item in takewhile(lambda _: not stopped.is_set(), batch)
+            )
+            try:
+                # Not `yield from`, which would pass an early close on to joblib.
+                for result in results:  # noqa: UP028
+                    yield result
+            except GeneratorExit:
+                # A thread that is left inside OpenCV aborts the interpreter when it exits.
+                stopped.set()
+                deque(results, maxlen=0)
+                raise

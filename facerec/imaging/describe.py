@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facerec.imaging import texture
-from facerec.imaging.geometry import CROP, grey, resized
+from facerec.imaging.geometry import grey, resized
 from facerec.imaging.pixels import Pixels
 
-# The part of an aligned crop that is face rather than background: rows, then columns.
+# Parts of an aligned crop, as rows and columns: the face without background, and its features.
 _FACE = np.s_[9:119, 20:108]
+_FEATURES = np.s_[27:102, 34:94]
 _SIZE = (texture.WIDTH, texture.HEIGHT)
 
 
@@ -27,7 +28,6 @@ class Descriptor(Protocol):
 
 def face_pixels(crop: Pixels) -> Pixels:
     """The grey face in an aligned crop, without its background."""
-    assert crop.shape[1::-1] == CROP.size
     return resized(grey(crop)[_FACE], _SIZE)
 
 
@@ -41,9 +41,14 @@ class Texture:
 
     @staticmethod
     def _describe(crop: Pixels) -> NDArray[np.float32]:
-        levels = texture.log_intensity(face_pixels(crop))
-        cells = texture.gabor_cells(levels), texture.gradient_cells(levels)
-        return np.concatenate([texture.folded(part) for part in cells])
+        views = face_pixels(crop), resized(grey(crop)[_FEATURES], _SIZE)
+        return np.concatenate(
+            [
+                texture.folded(cells(levels))
+                for levels in map(texture.log_intensity, views)
+                for cells in (texture.gabor_cells, texture.gradient_cells)
+            ]
+        )
 
 
 def tight_texture(crop: Pixels) -> NDArray[np.float32]:

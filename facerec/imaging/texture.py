@@ -11,12 +11,12 @@ WIDTH, HEIGHT = 64, 80
 _WAVELENGTHS = (3.0, 4.5, 7.0, 11.0)
 # Each angle stands for itself and its mirror image, which share all their matrix products.
 _ANGLES = (np.arange(4) + 0.5) * np.pi / 8
-_BANDWIDTH = 0.45
+_BANDWIDTH = 0.55
 _STRIDE = 2
 _CELL = 4
 _DIRECTIONS = 8
 _DARK_LEVEL = 4
-_CONTRAST_FLOOR = 0.4
+_CONTRAST_FLOOR = 0.3
 
 
 def log_intensity(images: NDArray[np.uint8]) -> Floats:
@@ -44,7 +44,7 @@ def gabor_cells(levels: Floats) -> Floats:
 
 def gradient_cells(levels: Floats) -> Floats:
     """Signed gradient histograms of one image, laid out as `gabor_cells` lays out its result."""
-    gradients = np.stack([_difference(WIDTH).dot(levels.T).T, _difference(HEIGHT) @ levels])
+    gradients = np.stack([levels @ _difference(WIDTH).T, _difference(HEIGHT) @ levels])
     along = _directions() @ gradients.reshape(2, -1)
     # A direction takes the gradients that are within one direction's spacing of it.
     along -= np.float32(np.cos(2 * np.pi / _DIRECTIONS)) * np.hypot(*gradients).ravel()

@@ -16,6 +16,7 @@ from facerec.recognizer.settings import (
     Settings,
 )
 from facerec.recognizer.space import CALIBRATION_PEOPLE, Space
+from facerec.recognizer.verification import Verdict, verify
 
 __all__ = [
     "CALIBRATION_PEOPLE",
@@ -34,4 +35,6 @@ __all__ = [
     "Recognizer",
     "Settings",
     "Space",
+    "Verdict",
+    "verify",
 ]

@@ -10,8 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from facerec.imaging.align import STAGE_VIEWS, Aligner, Floats, descend, histograms, working_patch
-from facerec.imaging.geometry import Frame, Pose, surroundings
-from facerec.imaging.haar import propose
+from facerec.imaging.detect import choose_subject
+from facerec.imaging.geometry import Frame, Pose, grey, rescaled, surroundings
+from facerec.imaging.haar import WINDOW, propose
+from facerec.imaging.load import Photo
 from facerec.imaging.pixels import Pixels
 
 Example = tuple[Pixels, Pose]
@@ -22,6 +24,17 @@ _BOX_ERRORS = np.array([0.11, 0.18, 0.06, 0.06])
 _ROUNDS = ((1.0, 0), (1.0, 0), (0.8, 1), (0.7, 1), (0.6, 2), (0.5, 2), (0.4, 2), (0.4, 2))
 _RIDGE = 0.3
 _TIGHT_SHARE = 0.15
+_PHOTO_SIDE = 320
+_SURE_VOTES = 2
+
+
+def detected_example(photo: Photo) -> Example:
+    """A small grey copy of a photo, and the cascade's own box on its subject."""
+    image = grey(photo.pixels(_PHOTO_SIDE))
+    image = rescaled(image, min(_PHOTO_SIDE / max(image.shape), 1))
+    places = propose(image, max(min(image.shape) / 6, WINDOW), 1.15)
+    sure = [pose for pose, votes in places if votes >= _SURE_VOTES]
+    return image, choose_subject(sure, (image.shape[1], image.shape[0]))
 
 
 def learn_aligner(photos: Sequence[Example]) -> Aligner:

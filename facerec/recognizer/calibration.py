@@ -1,9 +1,13 @@
-"""Turn a false-name rate into a threshold on scores."""
+"""How strangers score, and the threshold that follows from a false-name rate.
+
+Scores are cosines. They are handled as their inverse hyperbolic tangents (Fisher's z), in which
+their spread hardly depends on their level and no threshold can pass 1.
+"""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -12,10 +16,16 @@ from facerec.errors import InputError
 from facerec.scatter import Array
 
 DEFAULT_FAR = 0.01
-# A general model records the scores that these shares of comparisons with strangers exceed,
-# for people enrolled with these numbers of faces.
-RATES = np.logspace(-0.3, -4.5, 15)
+# Shares of single comparisons, and numbers of enrolled faces, at which curves are recorded.
+RATES = np.array([0.5, *np.logspace(-0.5, -12, 24)])
 FACE_COUNTS = (1, 4)
+
+_TENTH = 2  # RATES[_TENTH] is 0.1
+# A quantile is measured where this many scores lie beyond it, and extrapolated further out.
+_FEWEST_BEYOND = 20
+# Pairs of enrolled people at which their scores count as much as the guess from their photos.
+_PAIRS_FOR_HALF_TRUST = 6
+_LARGEST_GUESS = 2.0
 
 
 def check_far(far: object) -> None:
@@ -23,38 +33,78 @@ def check_far(far: object) -> None:
         raise InputError(f"far must be a share between 0 and 1, such as 0.01, got {far!r}")
 
 
+def fisher_z(scores: Array | float) -> Array:
+    return np.asarray(np.arctanh(np.clip(scores, -0.999999, 0.999999), dtype=np.float64))
+
+
+def tail_curve(scores: Array) -> Array:
+    """The z that each of RATES of these scores exceeds. The far tail is taken to be exponential."""
+    known = max(int(np.count_nonzero(RATES * scores.size >= _FEWEST_BEYOND)), _TENTH + 1)
+    measured = np.quantile(fisher_z(scores), 1 - RATES[:known])
+    depths = -np.log(RATES)
+    start = max(known - 4, 0)
+    slope = (measured[-1] - measured[start]) / (depths[known - 1] - depths[start])
+    return np.concatenate([measured, measured[-1] + slope * (depths[known:] - depths[known - 1])])
+
+
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    stranger_scores: Array
-    evidence: Array
+    """`curves[i, j]` is the z that a stranger exceeds, with chance RATES[j], against one person
+    who is enrolled with FACE_COUNTS[i] faces."""
+
+    curves: Array
 
     @classmethod
-    def of(cls, stranger_scores: Array | None, others: Array, own: Array) -> Self:
-        evidence = [
-            others.mean() if others.size else np.nan,
-            others.std() if others.size else np.nan,
-            np.median(own) if own.size else np.nan,
-        ]
-        return cls(
-            np.empty((0, 0)) if stranger_scores is None else stranger_scores, np.array(evidence)
-        )
+    def uniform(cls, curve: Array) -> Self:
+        return cls(np.tile(curve, (len(FACE_COUNTS), 1)))
 
     def thresholds(self, far: float, face_counts: Array) -> Array:
+        """A score for each person, such that a share `far` of strangers reaches anybody's."""
         check_far(far)
         rate = -math.expm1(math.log1p(-far) / max(len(face_counts), 1))
-        mean, spread, own = self.evidence
-        bounds = [mean + spread * math.sqrt(-2 * math.log(rate)) * 0.9, 0.55 * own]
-        if self.stranger_scores.size:
-            bounds.append(np.interp(-math.log(rate), -np.log(RATES), self.stranger_scores[-1]))
-        elif np.isnan(mean):
-            bounds.append(0.98)
-        if not self.stranger_scores.size:
-            bounds[0] = min(bounds[0], 0.9 * own)
-        return np.full(len(face_counts), np.nanmax(bounds))
+        depth = -math.log(max(rate, RATES[-1]))
+        levels = [np.interp(depth, -np.log(RATES), curve) for curve in self.curves]
+        return np.asarray(np.tanh(np.interp(face_counts, FACE_COUNTS, levels)))
 
-    def export(self) -> dict[str, Array]:
-        return {"stranger_scores": self.stranger_scores, "evidence": self.evidence}
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """How people score whose photos come from anywhere: strangers, and two faces of one person."""
+
+    strangers: Calibration
+    own_z: float
 
     @classmethod
-    def restore(cls, arrays: Mapping[str, Array]) -> Self:
-        return cls(arrays["stranger_scores"], arrays["evidence"])
+    def assumed(cls, threshold: float) -> Self:
+        """From a network's published threshold alone, taken to pass one stranger in a thousand."""
+        normal, level = NormalDist(), float(fisher_z(threshold))
+        deviations = np.array([normal.inv_cdf(rate) / normal.inv_cdf(0.001) for rate in RATES])
+        return cls(Calibration.uniform(level * deviations), 2 * level)
+
+    def calibrate(
+        self, own: Array, others: Array, face_counts: Array, unseen: float
+    ) -> Calibration:
+        """Allow for a gallery whose photos share a camera, and so make everybody look alike.
+
+        `own` holds each person's mean score between their own faces, and `others` the scores of
+        faces against other people. `unseen` is how far to raise thresholds with neither to go by.
+        """
+        curves = self.strangers.curves
+        # A shared camera raises the scores between people much as it raises those within one.
+        guess = unseen
+        if own.size:
+            likeness = max(float(np.median(fisher_z(own))) / self.own_z, 1)
+            guess = min(likeness**0.8, max(_LARGEST_GUESS, unseen))
+        raised = curves * guess
+        if others.size:
+            # Quantiles, since one person enrolled under two names must not raise the bar for all.
+            middle, tenth = np.quantile(fisher_z(others), 1 - RATES[[0, _TENTH]])
+            typical = np.median(face_counts)
+            usual_middle, usual_tenth = (
+                np.interp(typical, FACE_COUNTS, curves[:, j]) for j in (0, _TENTH)
+            )
+            spread = max((tenth - middle) / (usual_tenth - usual_middle), 1)
+            observed = middle + spread * (curves - usual_middle)
+            pairs = math.comb(len(face_counts), 2)
+            raised += (observed - raised) * pairs / (pairs + _PAIRS_FOR_HALF_TRUST)
+        return Calibration(np.maximum(curves, raised))

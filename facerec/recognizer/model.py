@@ -3,8 +3,8 @@
 import hashlib
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +15,7 @@ from facerec.errors import ModelError
 from facerec.imaging.align import Aligner, Floats
 from facerec.matching import unit_rows
 from facerec.names import name_key
+from facerec.recognizer.calibration import Calibration, Population
 from facerec.scatter import Array
 from facerec.subspace import Subspace
 
@@ -51,16 +52,18 @@ class GeneralAxes:
 class FaceModel:
     """An aligner, and for one descriptor its general axes and how strangers score along them.
 
-    `checksum` is that of the descriptor's network, if it has one. `people` holds short hashes of
-    the names that it learned from.
+    A network whose vectors are compared as they come has no axes. `checksum` is that of the
+    descriptor's network, if any. `people` holds short hashes of the names that it learned from.
+    `is_own` tells a user's model from one that comes with facerec.
     """
 
     features: str
     checksum: str
     aligner: Aligner
-    axes: GeneralAxes
-    stranger_scores: Floats
+    axes: GeneralAxes | None
+    population: Population
     people: Array
+    is_own: bool = True
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -69,30 +72,52 @@ class FaceModel:
         except (KeyError, TypeError) as error:
             raise ModelError(f"{path} is a damaged {KIND}: it lacks {error}") from None
 
-    @classmethod
-    def bundled(cls, features: str) -> Self | None:
+    @staticmethod
+    @cache
+    def bundled(features: str) -> "FaceModel | None":
         path = _BUNDLED / f"{features}.npz"
-        return cls.load(path) if path in _BUNDLED.iterdir() else None
+        return replace(FaceModel.load(path), is_own=False) if path in _BUNDLED.iterdir() else None
 
     def save(self, path: str | os.PathLike[str]) -> None:
         save_arrays(path, KIND, FORMAT, *self.export())
 
     def export(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        arrays = {"stranger_scores": self.stranger_scores, "people": self.people}
-        arrays |= {"mean": self.axes.mean, "codes": self.axes.codes, "scales": self.axes.scales}
-        settings = {"features": self.features, "checksum": self.checksum}
+        arrays = {"strangers": self.population.strangers.curves, "people": self.people}
+        if self.axes:
+            arrays |= {"mean": self.axes.mean, "codes": self.axes.codes, "scales": self.axes.scales}
+        settings = {
+            "features": self.features,
+            "checksum": self.checksum,
+            "own_z": self.population.own_z,
+            "is_own": self.is_own,
+        }
         return settings, arrays | export_aligner(self.aligner)
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
+        axes = None
+        if "codes" in arrays:
+            axes = GeneralAxes(arrays["mean"], arrays["codes"], arrays["scales"])
         return cls(
             settings["features"],
             settings["checksum"],
             restore_aligner(arrays),
-            GeneralAxes(arrays["mean"], arrays["codes"], arrays["scales"]),
-            arrays["stranger_scores"],
+            axes,
+            Population(Calibration(arrays["strangers"]), settings["own_z"]),
             arrays["people"],
+            settings["is_own"],
         )
+
+    def project(self, descriptions: Array) -> Floats:
+        """Coordinates of unit length, whose products are scores."""
+        if self.axes is None:
+            return unit_rows(descriptions)
+        if descriptions.shape[1] != len(self.axes.mean):
+            raise ModelError(
+                f"the descriptor {self.features!r} gave {descriptions.shape[1]} numbers a face, "
+                f"but its model takes {len(self.axes.mean)}"
+            )
+        return self.axes.project(descriptions)
 
     def trained_on(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if name_hash(name) in self._people]

@@ -30,3 +30,11 @@ def find_detector(name: str, models: Folder, aligner: Aligner) -> Detector:
 def checksum_of(name: str) -> str:
     """What identifies the network behind a descriptor or detector; empty if there is none."""
     return ""
+
+
+def published_threshold(name: str, plug_in: Descriptor | None) -> float | None:
+    """The cosine above which a descriptor's maker takes two faces for one person, if known."""
+    threshold: float | None = getattr(plug_in, "threshold", None)
+    if threshold is not None and not 0 < threshold < 1:
+        raise ModelError(f"the threshold of {name!r} must be between 0 and 1, got {threshold!r}")
+    return threshold

@@ -15,10 +15,17 @@ from facerec.imaging.haar import require_cascades
 from facerec.imaging.load import ImageInput, Photo
 from facerec.imaging.pixels import Pixels
 from facerec.matching import unit_rows
+from facerec.recognizer.calibration import Population
 from facerec.recognizer.locator import Face, Locator, decide_framing
 from facerec.recognizer.matcher import Matcher
 from facerec.recognizer.model import FaceModel, export_aligner, restore_aligner
-from facerec.recognizer.parts import Folder, checksum_of, find_descriptor, find_detector
+from facerec.recognizer.parts import (
+    Folder,
+    checksum_of,
+    find_descriptor,
+    find_detector,
+    published_threshold,
+)
 from facerec.recognizer.settings import DEFAULT_FEATURES, FEATURES, Settings, check_choice
 from facerec.recognizer.space import Space, fitted_space, general_space, rows_by_person
 from facerec.scatter import Array
@@ -44,7 +51,7 @@ class Recognizer:
     def create(
         cls,
         settings: Settings,
-        images: Sequence[ImageInput],
+        images: Sequence[ImageInput | Photo],
         *,
         model: ModelInput = None,
         models: Folder = None,
@@ -60,8 +67,6 @@ class Recognizer:
         source = given or FaceModel.bundled(DEFAULT_FEATURES)
         assert source is not None
         framing = decide_framing(source.aligner, images, settings.faces)
-        if given is None and descriptor is None and settings.features == DEFAULT_FEATURES:
-            given = source if _can_use_general(settings, framing) else None
         return cls._assemble(settings, source.aligner, framing, given, models, descriptor)
 
     def replace(
@@ -72,7 +77,10 @@ class Recognizer:
         models: Folder = None,
         descriptor: Descriptor | None = None,
     ) -> Self:
-        """A recogniser for the same crops, with other settings and the newest general model."""
+        """A recogniser for the same crops with other settings.
+
+        A bundled general model gives way to this release's; a user's own stays while it applies.
+        """
         if settings.faces not in ("auto", self.settings.faces):
             raise InputError(
                 f"these faces were cut out with faces={self.settings.faces!r}; "
@@ -80,6 +88,9 @@ class Recognizer:
             )
         if descriptor is None and settings.features == self.settings.features:
             descriptor = self.plug_in
+        features = descriptor.name if descriptor else settings.features
+        if model is None and self.general and self.general.is_own:
+            model = self.general if self.general.features == features else None
         aligner, framing = self.locator.aligner, self.locator.framing
         models = models or self.models
         return self._assemble(settings, aligner, framing, _opened(model), models, descriptor)
@@ -104,7 +115,7 @@ class Recognizer:
             raise ModelError(f"the model is for the features {model.features!r}, not {features!r}")
         general = None
         if _can_use_general(settings, framing):
-            general = model or FaceModel.bundled(features)
+            general = model or FaceModel.bundled(features) or _assumed(features, aligner, plug_in)
         locator = Locator(aligner, find_detector(settings.detector, models, aligner), framing)
         return cls(settings, locator, general, models, plug_in)
 
@@ -149,7 +160,7 @@ class Recognizer:
     @property
     def embedding_key(self) -> Hashable:
         """Equal for two recognisers of the same crops if `embed` gives the same vectors."""
-        return self.settings.features, self.general and self.general.axes.scales.tobytes()
+        return self.settings.features, self.general and self.general.population.own_z
 
     def trained_on(self, names: Iterable[str]) -> list[str]:
         """Those of these people whom the general model learned from."""
@@ -171,9 +182,8 @@ class Recognizer:
         """The descriptor's vectors, before any projection."""
         features = self.settings.features
         if features == "pixels":
-            rows = self.pixels(crops).reshape(len(crops), -1).astype(np.float32)
-            # Exposure and contrast say nothing of who it is.
-            return unit_rows(rows - rows.mean(axis=1, keepdims=True))
+            # The root keeps highlights from outweighing the rest of the face.
+            return np.sqrt(self.pixels(crops).reshape(len(crops), -1), dtype=np.float32)
         if features == DEFAULT_FEATURES and self.locator.is_tight:
             return np.stack([tight_texture(crop) for crop in crops])
         descriptor = find_descriptor(features, self.models, self.plug_in)
@@ -195,8 +205,11 @@ class Recognizer:
         """The vector of each crop, which depends on nothing else."""
         if len(crops) == 0:
             return np.empty((0, 0), np.float32)
-        rows = self.describe(crops)
-        return self.general.axes.project(rows) if self.general else rows
+        return self.project(self.describe(crops))
+
+    def project(self, descriptions: Floats) -> Floats:
+        """Apply the general model, if there is one, to what `describe` gave."""
+        return self.general.project(descriptions) if self.general else descriptions
 
     def compare(self, first: Array, second: Array) -> Array:
         """The score of each pair of vectors, with nothing fitted to anybody."""
@@ -205,7 +218,8 @@ class Recognizer:
     def fit(self, vectors: Array, people: Array) -> Space:
         """Learn from enrolled faces; `people` numbers each one's person."""
         if self.general:
-            return general_space(vectors, np.asarray(people), self.general.stranger_scores)
+            cropped = self.locator.framing is not None
+            return general_space(vectors, np.asarray(people), self.general.population, cropped)
         return fitted_space(vectors, np.asarray(people), self.settings)
 
     def match(self, vectors: Array, people: Array) -> Matcher:
@@ -218,6 +232,15 @@ class Recognizer:
 
 def _opened(model: ModelInput) -> FaceModel | None:
     return model if model is None or isinstance(model, FaceModel) else FaceModel.load(model)
+
+
+def _assumed(features: str, aligner: Aligner, plug_in: Descriptor | None) -> FaceModel | None:
+    """A model without axes, for a descriptor whose maker gives a threshold on its cosines."""
+    threshold = published_threshold(features, plug_in)
+    if threshold is None:
+        return None
+    population, nobody = Population.assumed(threshold), np.empty(0, np.int64)
+    return FaceModel(features, checksum_of(features), aligner, None, population, nobody, False)
 
 
 def _can_use_general(settings: Settings, framing: Frame | None) -> bool:

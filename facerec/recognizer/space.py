@@ -10,15 +10,25 @@ import numpy as np
 from facerec.discriminant import fisher_axes
 from facerec.imaging.align import Floats
 from facerec.matching import unit_rows
-from facerec.recognizer.calibration import Calibration
-from facerec.recognizer.settings import Settings
+from facerec.recognizer.calibration import RATES, Calibration, Population, fisher_z, tail_curve
+from facerec.recognizer.settings import DEFAULT_FEATURES, Settings
 from facerec.scatter import Array
 from facerec.subspace import Subspace, principal_axes
 
 # More people than this say nothing new about how alike a gallery's people are.
 CALIBRATION_PEOPLE = 100
 _CALIBRATION_FACES = 10
+# One face of one person does not show whether strangers will share its camera, so the threshold
+# is raised by these factors in case they do. Sets of crops nearly always come from one camera.
+_UNSEEN_PHOTOS, _UNSEEN_CROPS = 1.7, 2.1
+
 _FOLDS = 3
+_DOUBT = 4
+# Under this many people a fitted subspace cannot calibrate itself, and floors take over. They lie
+# above what 99% of strangers scored against one person, and against a few, in small galleries.
+_ENOUGH = 15
+_FLOORS = {DEFAULT_FEATURES: (0.975, 0.45), "pixels": (0.8, 0.68)}
+_UNKNOWN_FLOORS = 0.99, 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +72,10 @@ class Space:
         return replace(self, subspace=kept)
 
     def export(self) -> dict[str, Array]:
-        arrays = self.calibration.export() | {"keeps_each_face": np.array(self.keeps_each_face)}
+        arrays = {
+            "curves": self.calibration.curves,
+            "keeps_each_face": np.array(self.keeps_each_face),
+        }
         if self.subspace is not None:
             arrays |= {name: getattr(self.subspace, name) for name in Subspace.__dataclass_fields__}
         return arrays
@@ -72,7 +85,7 @@ class Space:
         subspace = None
         if "components" in arrays:
             subspace = Subspace(arrays["mean"], arrays["components"], arrays["eigenvalues"])
-        calibration = Calibration.restore(arrays)
+        calibration = Calibration(arrays["curves"])
         return cls(subspace, bool(arrays["keeps_each_face"]), lambda: calibration)
 
     @cached_property
@@ -83,62 +96,69 @@ class Space:
         return np.asarray(vectors / np.sqrt(np.maximum(values, values[-1] * 1e-7)), np.float32)
 
 
-def general_space(vectors: Array, people: Array, stranger_scores: Array) -> Space:
+def general_space(vectors: Array, people: Array, population: Population, cropped: bool) -> Space:
     """For vectors that a general model has projected already: only the calibration is learned."""
 
     def calibrate() -> Calibration:
-        groups = [unit_rows(vectors[rows]) for rows in _calibration_rows(people)]
+        chosen = rows_by_person(people)[:CALIBRATION_PEOPLE]
+        groups = [unit_rows(vectors[rows[:_CALIBRATION_FACES]]) for rows in chosen]
         means = unit_rows(np.stack([group.mean(axis=0) for group in groups]))
         others = [np.delete(group @ means.T, index, axis=1) for index, group in enumerate(groups)]
-        own = [(g * unit_rows(g.sum(axis=0) - g)).sum(axis=1) for g in groups if len(g) > 1]
-        return Calibration.of(stranger_scores, _flat(others), _flat(own))
+        return population.calibrate(
+            own_scores(groups),
+            np.concatenate(others).ravel(),
+            np.array([len(group) for group in groups]),
+            _UNSEEN_CROPS if cropped else _UNSEEN_PHOTOS,
+        )
 
     return Space(None, False, calibrate)
 
 
+def own_scores(groups: list[Array]) -> Array:
+    """For each person with several unit vectors, the mean score between them."""
+    several = (group for group in groups if len(group) > 1)
+    return np.array([(g @ g.T)[np.triu_indices(len(g), 1)].mean() for g in several])
+
+
 def fitted_space(vectors: Array, people: Array, settings: Settings) -> Space:
-    """Fit the method to the enrolled people themselves."""
-
-    def calibrate() -> Calibration:
-        """Refit without some people and some of the others' faces, and score those left out."""
-        groups = _calibration_rows(people)
-        others, own = [], []
-        for fold in range(_FOLDS):
-            absent = groups[fold::_FOLDS] if len(groups) > 2 else []
-            present = [rows for rows in groups if not any(rows is other for other in absent)]
-            held = [rows[fold : fold + 1] if len(rows) > 1 else rows[:0] for rows in present]
-            kept = [np.setdiff1d(rows, out) for rows, out in zip(present, held, strict=True)]
-            fitted = np.concatenate(kept)
-            space = fitted_space(vectors[fitted], people[fitted], settings)
-            templates = [space.templates(vectors[rows]) for rows in kept]
-            strangers = [space.project(vectors[rows]) for rows in absent]
-            others += [(np.concatenate(strangers) @ t.T).max(axis=1) for t in templates if absent]
-            own += [
-                (space.project(vectors[r]) @ t.T).max(axis=1)
-                for r, t in zip(held, templates, strict=True)
-            ]
-        return Calibration.of(None, _flat(others), _flat(own))
-
+    """Fit the method to the enrolled people themselves. One person spans no subspace."""
+    groups = rows_by_person(people)
     subspace: Subspace | None = None
-    if len(np.unique(people)) > 1:
+    if len(groups) > 1:
         if settings.method == "eigenfaces":
             subspace = principal_axes(vectors, information=settings.information)
         else:
             subspace = fisher_axes(vectors, people)
         if len(subspace.components) == 0:
             subspace = None
+
+    def calibrate() -> Calibration:
+        alone, few = _FLOORS.get(settings.features, _UNKNOWN_FLOORS)
+        floor = np.full(len(RATES), fisher_z(alone if subspace is None else few))
+        if subspace is None or len(groups) < 2 * _FOLDS:
+            return Calibration.uniform(floor)
+        curve = tail_curve(_held_out_scores(vectors, people, settings))
+        # The fewer the people, the less their scores show of the tail.
+        curve += (curve - curve[0]) * min(_DOUBT / len(groups), 0.3)
+        return Calibration.uniform(curve if len(groups) >= _ENOUGH else np.maximum(curve, floor))
+
     return Space(subspace, settings.method == "eigenfaces", calibrate)
+
+
+def _held_out_scores(vectors: Array, people: Array, settings: Settings) -> Array:
+    """Refit without some of the people, who then score as strangers do."""
+    groups, scores = rows_by_person(people), []
+    for fold in range(_FOLDS):
+        present = [rows for index, rows in enumerate(groups) if index % _FOLDS != fold]
+        absent = [rows[:_CALIBRATION_FACES] for rows in groups[fold::_FOLDS][:CALIBRATION_PEOPLE]]
+        kept = np.concatenate(present)
+        space = fitted_space(vectors[kept], people[kept], settings)
+        strangers = space.project(vectors[np.concatenate(absent)])
+        scores += [(strangers @ space.templates(vectors[rows]).T).max(axis=1) for rows in present]
+    return np.concatenate(scores)
 
 
 def rows_by_person(people: Array) -> list[Array]:
     """Each person's row numbers, in the order of the people's numbers."""
     order = np.argsort(people, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(people[order])) + 1)
-
-
-def _calibration_rows(people: Array) -> list[Array]:
-    return [rows[:_CALIBRATION_FACES] for rows in rows_by_person(people)[:CALIBRATION_PEOPLE]]
-
-
-def _flat(parts: list[Array]) -> Array:
-    return np.concatenate([part.ravel() for part in parts] or [np.empty(0)])

@@ -1,0 +1,69 @@
+"""`facerec train`: build a general model from a population of one's own."""
+
+from functools import partial
+from pathlib import Path
+
+import click
+
+from facerec.archive import check_writable
+from facerec.commands import options
+from facerec.commands.output import Unusable, counted, progress, say
+from facerec.recognizer import Settings
+from facerec.recognizer.model import KIND
+from facerec.recognizer.training import train_model
+from facerec.sources import load_dataset
+
+
+@click.command()
+@click.argument("dataset")
+@click.option(
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="MODEL",
+    help="The file to write; use it with --model.",
+)
+@click.option(
+    "--learn-alignment", is_flag=True, help="Learn the aligner too, in place of the bundled one."
+)
+@click.option("--pattern", metavar="REGEX", help="Finds the person in each file's name.")
+@options.features
+@options.detector
+@options.faces
+@options.models
+@options.jobs
+@options.scheduler
+def train(
+    dataset: str,
+    output: Path,
+    learn_alignment: bool,
+    pattern: str | None,
+    models: Path | None,
+    jobs: int | None,
+    features: str | None,
+    detector: str | None,
+    faces: str | None,
+) -> None:
+    """Train a general model on the labelled faces of many people.
+
+    The model then serves for other people of the same population. It holds averages only, no
+    one's image or vector.
+    """
+    check_writable(output, KIND)
+    defaults = Settings()
+    training = train_model(
+        load_dataset(dataset, pattern),
+        features=features or defaults.features,
+        detector=detector or defaults.detector,
+        faces=faces or defaults.faces,
+        models=models,
+        learn_alignment=learn_alignment,
+        jobs=jobs,
+        progress=partial(progress, description="Describing", unit="batch"),
+    )
+    training.model.save(output)
+    with Unusable() as unusable:
+        for sample, reason in training.skipped:
+            unusable.report(sample.path, reason)
+        people = counted(training.people, "person", "people")
+        say(f"Trained on {counted(training.faces, 'face')} of {people}: {output}")
