@@ -1,5 +1,6 @@
 """The command line: find the command that was asked for, run it, and end with the right status."""
 
+import gc
 import os
 import sys
 import threading
@@ -17,6 +18,7 @@ from facerec.errors import FacerecError
 
 NOTHING_DONE = 2
 INTERRUPTED = 130
+_OBJECTS_PER_COLLECTION = 100_000
 
 # Only the command that runs is imported. The summaries stand here so that --help imports none.
 COMMANDS = {
@@ -107,9 +109,12 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     warnings.filterwarnings("ignore", module=r"PIL\.")
     # joblib warns of the work that a closed pipe or Ctrl-C makes it drop.
     warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")
+    # Imports make many objects and no garbage; looking through them slows the start and the end.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     status = run(sys.argv[1:] if arguments is None else arguments)
     if arguments is None and threading.active_count() > 1:
         # A worker that comes out of OpenCV while Python shuts down would abort the process.
         sys.stderr.flush()
         os._exit(status)
+    gc.freeze()
     sys.exit(status)

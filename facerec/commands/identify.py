@@ -8,7 +8,6 @@ import click
 from click.core import ParameterSource
 
 from facerec.commands import NOTHING_DONE, options
-from facerec.commands.annotating import Annotator
 from facerec.commands.inputs import existing_gallery, gallery_path, samples_of, sources
 from facerec.commands.output import Format, Row, Unusable, progress, warn, write_rows
 from facerec.gallery import IdentifiedPhoto
@@ -78,6 +77,8 @@ def identify(
         samples = samples_of(sources, unusable)
         annotator = None
         if folder is not None:
+            from facerec.commands.annotating import Annotator  # It loads fonts and drawing.
+
             annotator = Annotator(folder, sources)
             samples = annotator.watch(samples)
         photos = snapshot.identify_many(samples, top=top, far=far, threshold=threshold, jobs=jobs)

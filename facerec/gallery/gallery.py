@@ -189,10 +189,9 @@ class Gallery:
 
     def info(self) -> Info:
         with file.reading(self.path) as db:
-            [(persons,)] = db.execute("SELECT count(*) FROM people")
             settings = self._store.recognizer(db).settings
             size = self.path.stat().st_size
-            return Info(persons, faces.count(db), settings, file.FORMAT_VERSION, size)
+            return Info(people.count(db), faces.count(db), settings, file.FORMAT_VERSION, size)
 
     def rename(self, old: str, new: str) -> None:
         new = clean_name(new)

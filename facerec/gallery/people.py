@@ -4,7 +4,7 @@ import sqlite3
 import struct
 import zlib
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +13,12 @@ from facerec.gallery.file import DamageError
 from facerec.names import name_key
 
 FLOAT = np.dtype("<f4")
+Column = tuple[Any, ...]
 
-_COLUMNS = "id, name, face_count, template_count, checksum, templates"
+_COLUMNS = "id, name, face_count, template_count, templates"
 _NUMBERS = struct.Struct("<qqq")
+# Few enough for their templates to stay in the cache while they are checked and copied.
+_BLOCK = 32
 
 
 class Person(NamedTuple):
@@ -37,44 +40,56 @@ class Roster(NamedTuple):
 
 def find(db: sqlite3.Connection, name: str) -> Person | None:
     """The person of that name, in any case or Unicode form."""
-    key = name_key(name).encode(errors="replace").decode()
-    return next(map(Person._make, _read(db, "WHERE name_key = ?", key)), None)
+    return next(_read(db, "WHERE name_key = ?", name_key(name)), None)
 
 
 def by_id(db: sqlite3.Connection, person: int) -> Person:
-    for row in _read(db, "WHERE id = ?", person):
-        return Person._make(row)
+    for found in _read(db, "WHERE id = ?", person):
+        return found
     raise DamageError("a face belongs to nobody")
 
 
 def face_counts(db: sqlite3.Connection) -> dict[str, int]:
-    return {name: count for _, name, count, _, _ in _read(db, "ORDER BY id")}
+    return {person.name: person.face_count for person in _read(db, "ORDER BY id")}
 
 
 def names(db: sqlite3.Connection) -> dict[int, str]:
-    return {person: name for person, name, _, _, _ in _read(db, "ORDER BY id")}
+    return {person.id: person.name for person in _read(db, "ORDER BY id")}
 
 
 def ids(db: sqlite3.Connection, limit: int = -1) -> list[int]:
-    return [row[0] for row in _read(db, "ORDER BY id LIMIT ?", limit)]
+    return [person.id for person in _read(db, "ORDER BY id LIMIT ?", limit)]
+
+
+def count(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM people").fetchone()[0])
 
 
 def roster(db: sqlite3.Connection) -> Roster:
-    names, faces, rows, data = [], [], [], bytearray()
-    for _, name, face_count, template_count, templates in _read(db, "ORDER BY id"):
-        names.append(name)
-        faces.append(face_count)
-        rows.append(template_count)
-        data += templates
+    """With 100,000 people this is most of a cold start, so no Python runs for each of them."""
+    names: list[str] = []
+    faces: list[int] = []
+    rows: list[int] = []
+    data, filled = np.empty(0, np.uint8), 0
+    for _, block_names, face_counts, template_counts, templates in _blocks(db, "ORDER BY id"):
+        names += block_names
+        faces += face_counts
+        rows += template_counts
+        block = np.frombuffer(b"".join(templates), np.uint8)
+        if filled + len(block) > len(data):
+            # The first guess, a template each, is exact for the default method.
+            guess = len(block) // max(sum(template_counts), 1) * count(db)
+            smaller, data = data, np.empty(max(guess, 2 * filled + len(block)), np.uint8)
+            data[:filled] = smaller[:filled]
+        data[filled : filled + len(block)] = block
+        filled += len(block)
     total = sum(rows)
-    width, excess = divmod(len(data), FLOAT.itemsize * max(total, 1))
-    if excess or min(faces + rows, default=1) < 1 or total > len(data) + len(names):
+    width, excess = divmod(filled, FLOAT.itemsize * max(total, 1))
+    if names and (excess or not width or min(faces) < 1 or min(rows) < 1):
         raise DamageError("its templates do not fit together")
+    owners = np.repeat(np.arange(len(names)), rows)
     return Roster(
-        names,
-        np.array(faces, np.intp),
-        np.repeat(np.arange(len(names)), rows),
-        np.frombuffer(data, FLOAT).reshape(total, width),
+        names, np.array(faces, np.intp), owners, data[:filled].view(FLOAT).reshape(total, width)
     )
 
 
@@ -94,26 +109,34 @@ def set_templates(
 
 
 def save(db: sqlite3.Connection, person: Person) -> None:
+    [checksum] = _checksums(*zip(person))
     db.execute(
-        f"INSERT OR REPLACE INTO people ({_COLUMNS}, name_key) VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (*person[:4], _checksum(*person), person.templates, name_key(person.name)),
+        f"INSERT OR REPLACE INTO people ({_COLUMNS}, checksum, name_key)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (*person, checksum, name_key(person.name)),
     )
 
 
-def _checksum(person: int, name: str, faces: int, rows: int, templates: bytes) -> int:
-    return zlib.crc32(templates, zlib.crc32(_NUMBERS.pack(person, faces, rows) + name.encode()))
+def _checksums(*columns: Column) -> Column:
+    ids, names, face_counts, template_counts, templates = columns
+    of_numbers = map(zlib.crc32, map(_NUMBERS.pack, ids, face_counts, template_counts))
+    return tuple(map(zlib.crc32, templates, map(zlib.crc32, map(str.encode, names), of_numbers)))
 
 
-def _read(
-    db: sqlite3.Connection, clause: str, *values: object
-) -> Iterator[tuple[int, str, int, int, bytes]]:
-    # Plain tuples: with 100,000 people, this loop is most of a cold start.
-    rows = db.execute(f"SELECT {_COLUMNS} FROM people {clause}", values)
-    for person, name, faces, count, checksum, templates in rows:
+def _blocks(db: sqlite3.Connection, clause: str, *values: object) -> Iterator[list[Column]]:
+    """The verified columns of a few people at a time, in the order of `Person`'s fields."""
+    cursor = db.execute(f"SELECT {_COLUMNS}, checksum FROM people {clause}", values)
+    while rows := cursor.fetchmany(_BLOCK):
+        *columns, checksums = zip(*rows, strict=True)
         try:
-            intact = _checksum(person, name, faces, count, templates) == checksum
-        except (struct.error, TypeError, AttributeError):
+            intact = _checksums(*columns) == checksums
+        except (struct.error, TypeError):
             intact = False
         if not intact:
             raise DamageError("a person's record fails its checksum")
-        yield person, name, faces, count, templates
+        yield columns
+
+
+def _read(db: sqlite3.Connection, clause: str, *values: object) -> Iterator[Person]:
+    for columns in _blocks(db, clause, *values):
+        yield from map(Person, *columns)

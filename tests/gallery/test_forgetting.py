@@ -6,7 +6,7 @@ from gallery.support import folder_bytes, images, sql, variant
 
 from facerec import Gallery
 from facerec.errors import GalleryError
-from facerec.gallery import file, fitting, forgetting, people
+from facerec.gallery import faces, file, fitting, forgetting, people
 
 PIECE = 24
 
@@ -71,6 +71,23 @@ def test_copies_that_sqlite_leaves_when_it_moves_rows_are_gone_too(path, monkeyp
     with file.writing(path) as db:
         forgetting.forget(db, None, 0, [])
     assert not traces()
+
+
+@pytest.mark.parametrize("count", [100, 300], ids=["zeroed in place", "then compacted"])
+def test_crops_of_every_size_leave_no_copies(path, monkeypatch, count):
+    monkeypatch.setattr(fitting, "update", lambda *_: None)
+    rng = random.Random(0)
+    with file.writing(path) as db:
+        for number in range(13, 1000):
+            png = f"<{number:04}>".encode() * rng.choice([9, 90, 900, 4000])
+            faces.add(db, 1, faces.NewFace("", "[0, 0, 1, 1]", b"", b"", png))
+    size, doomed = path.stat().st_size, rng.sample(range(13, 1000), count)
+    for first in range(0, count, 50):
+        with file.writing(path) as db:
+            forgetting.forget(db, None, 1, doomed[first : first + 50])
+    left = {int(number) for number in set(re.findall(rb"<(\d{4})>", path.read_bytes()))}
+    assert left == set(range(13, 1000)) - set(doomed)
+    assert (path.stat().st_size < 0.95 * size) == (count == 300)
 
 
 def test_a_single_face_can_be_removed(gallery, path):
