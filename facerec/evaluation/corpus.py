@@ -1,6 +1,6 @@
 """The images of one run: labelled, decoded, located and described, each of them once."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
@@ -84,8 +84,13 @@ class Corpus:
         """The faces of those of `images` that have one."""
         return [face.crop for image in images if (face := self.sightings[image].face)]
 
-    def describe(self, recognizer: Recognizer, workers: Workers) -> tuple[Vectors, float]:
-        """A vector for each image (zeros where there is no face), and the seconds per face."""
+    def describe(
+        self, recognizers: Sequence[Recognizer], workers: Workers
+    ) -> dict[Hashable, tuple[Vectors, float]]:
+        """Describe each face once, for recognisers that share their features.
+
+        For each `embedding_key`: every image's vector (zeros without a face), and seconds per face.
+        """
         images = np.flatnonzero(self.found)
         if not len(images):
             raise InputError(
@@ -93,11 +98,15 @@ class Corpus:
                 f"{self.sightings[0].problem})"
             )
         batches = list(batched(self.crops(images), _IMAGES_PER_TASK))
-        parts = workers.map(partial(timed, recognizer.embed), batches, "Describing faces")
-        vectors = np.zeros((len(self.samples), parts[0][0].shape[1]), np.float32)
-        for rows, (part, _) in zip(batched(images, _IMAGES_PER_TASK), parts, strict=True):
-            vectors[rows] = part
-        return vectors, sum(seconds for _, seconds in parts) / len(images)
+        distinct = {recognizer.embedding_key: recognizer for recognizer in recognizers}
+        parts = workers.map(partial(_embed, list(distinct.values())), batches, "Describing faces")
+        described = {}
+        for key, own in zip(distinct, zip(*parts, strict=True), strict=True):
+            vectors = np.zeros((len(self.samples), own[0][0].shape[1]), np.float32)
+            for rows, (part, _) in zip(batched(images, _IMAGES_PER_TASK), own, strict=True):
+                vectors[rows] = part
+            described[key] = vectors, sum(seconds for _, seconds in own) / len(images)
+        return described
 
 
 class Previews(Sequence[ImageInput | Photo]):
@@ -154,6 +163,14 @@ def survey(
 def timed(work: Callable[..., Result], *arguments: object) -> tuple[Result, float]:
     start = perf_counter()
     return work(*arguments), perf_counter() - start
+
+
+def _embed(
+    recognizers: Sequence[Recognizer], crops: Sequence[NDArray[np.uint8]]
+) -> list[tuple[Vectors, float]]:
+    descriptions, describing = timed(recognizers[0].describe, crops)
+    projected = (timed(recognizer.project, descriptions) for recognizer in recognizers)
+    return [(vectors, describing + projecting) for vectors, projecting in projected]
 
 
 def _sight_all(

@@ -113,14 +113,7 @@ def evaluate(
         play = partial(run_trial, far=far if decides else None, sweep=sweep)
         measure = partial(_identify, corpus, splits, play, sweep, workers, notices)
 
-    results: dict[int, Result] = {}
-    for key in dict.fromkeys(recognizer.embedding_key for recognizer in recognizers):
-        alike = {at: each for at, each in enumerate(recognizers) if each.embedding_key == key}
-        vectors, seconds = corpus.describe(alike[min(alike)], workers)
-        for at, recognizer in alike.items():
-            faces = Described(recognizer, vectors, corpus.found, corpus.labels)
-            results[at] = measure(faces, seconds)
-
+    results = _measure_each(recognizers, corpus, workers, measure)
     facts = {
         "name": str(protocol),
         "people": len(np.unique(corpus.labels[used])),
@@ -133,7 +126,7 @@ def evaluate(
         "locate_seconds": float(np.mean([sighting.seconds for sighting in corpus.sightings])),
     }
     training = np.intersect1d(used, material.parts.enrolled)
-    return Evaluation([results[at] for at in sorted(results)], corpus, facts, training, by, notices)
+    return Evaluation(results, corpus, facts, training, by, notices)
 
 
 def _check(
@@ -148,6 +141,21 @@ def _check(
         raise InputError("to compare shares of information, use a sweep")
     if sweep is not None and isinstance(protocol, PairList):
         raise InputError("a sweep measures rank-1, which pairs do not have")
+
+
+def _measure_each(
+    recognizers: Sequence[Recognizer], corpus: Corpus, workers: Workers, measure: _Measure
+) -> list[Result]:
+    """One descriptor at a time, so that only its vectors are in memory."""
+    results = {}
+    for features in dict.fromkeys(recognizer.settings.features for recognizer in recognizers):
+        alike = [each for each in recognizers if each.settings.features == features]
+        described = corpus.describe(alike, workers)
+        for recognizer in alike:
+            vectors, seconds = described[recognizer.embedding_key]
+            faces = Described(recognizer, vectors, corpus.found, corpus.labels)
+            results[recognizer] = measure(faces, seconds)
+    return [results[recognizer] for recognizer in recognizers]
 
 
 def _splits(

@@ -4,7 +4,6 @@ import subprocess
 import sys
 
 import pytest
-from distributed import LocalCluster
 
 PIXELS = ("--features", "pixels")
 TEAM = {"Ada": ("s5", range(1, 5)), "Bo": ("s6", range(1, 5)), "Cy": ("s11", range(1, 5))}
@@ -42,20 +41,6 @@ def test_it_gives_the_accuracy_of_enroll_and_identify(facerec, folder, sample, t
     right = sum(f"/{face['candidates'][0]['name']}/" in face["path"] for face in faces)
     (summary,) = facerec("evaluate", enrol, "--test", probe, *settings, "--json").rows
     assert summary["results"][0]["accuracy"] == right / 78 < 1
-
-
-def test_workers_and_a_cluster_change_nothing(facerec):
-    arguments = ("evaluate", "sample", *PIXELS, "--train-per-person", 2, "--repeats", 3, "--json")
-    alone, threads = (facerec(*arguments, "--jobs", jobs).rows[0] for jobs in (1, 2))
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
-        (spread,) = facerec(*arguments, "--scheduler", cluster.scheduler_address).rows
-        assert cluster.scheduler.n_tasks > 0
-    for summary in (threads, spread):
-        for ours, theirs in zip(alone["results"], summary["results"], strict=True):
-            assert theirs["by_split"] == ours["by_split"]
-            assert theirs["auc"] == pytest.approx(ours["auc"], abs=1e-4)
 
 
 def test_a_damaged_image_is_named_and_the_rest_are_used(facerec, folder):

@@ -126,6 +126,16 @@ def test_each_image_is_decoded_and_described_once(samples, monkeypatch):
     assert len(decoded) == descriptor.described == 20
 
 
+def test_both_methods_share_one_description(samples, monkeypatch):
+    described, describe = [], Recognizer.describe
+    monkeypatch.setattr(
+        Recognizer, "describe", lambda self, crops: described.extend(crops) or describe(self, crops)
+    )
+    eigen, fisher = evaluate(first(samples, 3, 2)).results
+    assert eigen.recognizer.embedding_key != fisher.recognizer.embedding_key
+    assert len(described) == 6
+
+
 def test_an_image_without_a_face_is_an_error_and_never_skipped(samples):
     dataset = [*first(samples, 2, 3), Sample(BLANK, "blank", samples[0].name)]
     evaluation = evaluate(dataset, LeaveOneOut(), [FISHER], sweep=Sweep("components"))

@@ -1,0 +1,46 @@
+import os
+import signal
+
+import pytest
+from distributed import Client, LocalCluster
+from joblib import parallel_config
+
+from evaluation.experiments import FISHER
+from facerec.evaluation import RandomSplits, evaluate
+
+ARGUMENTS = ("evaluate", "sample", "--features", "pixels", "--folds", 3, "--json")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as started:
+        yield started
+
+
+def test_threads_and_a_cluster_change_nothing(facerec, cluster):
+    (alone,) = facerec(*ARGUMENTS, "--jobs", 1).rows
+    for option in (("--jobs", 2), ("--scheduler", cluster.scheduler_address)):
+        (spread,) = facerec(*ARGUMENTS, *option).rows
+        for ours, theirs in zip(alone["results"], spread["results"], strict=True):
+            assert theirs["by_split"] == ours["by_split"]
+            assert theirs["auc"] == pytest.approx(ours["auc"], abs=1e-4)
+    assert cluster.scheduler.n_tasks > 0
+
+
+def test_a_worker_may_die_midway(samples, cluster):
+    experiment, killed = (samples[:60], RandomSplits(1, repeats=30), [FISHER]), []
+
+    def kill_a_worker(results, doing, _total):
+        for result in results:
+            if doing == "Running splits" and not killed:
+                killed.append(next(iter(cluster.workers.values())).pid)
+                os.kill(killed[0], signal.SIGKILL)
+            yield result
+
+    with Client(cluster), parallel_config(backend="dask"):
+        (spread,) = evaluate(*experiment, progress=kill_a_worker).results
+    (alone,) = evaluate(*experiment, jobs=1).results
+    assert killed
+    assert spread.ranks.tolist() == alone.ranks.tolist()
