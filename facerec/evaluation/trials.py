@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from facerec.evaluation.corpus import Vectors, timed
 from facerec.evaluation.protocols import Indices, Split
 from facerec.evaluation.sweep import Sweep, SweepPoint, swept
-from facerec.matching import unit_rows
 from facerec.metrics import Floats
 from facerec.recognizer import Recognizer
 
@@ -22,7 +21,7 @@ class Mistake:
     """A wrong answer, as image numbers.
 
     `other` is the image that `probe` was wrongly taken for or, in a pair, wrongly told apart from.
-    `own` is the closest enrolled image of the right person, if there is one. `severity` is how far
+    `own` is the right person's most alike enrolled image, if there is one. `severity` is how far
     `score` lay on the wrong side of `rival`: the right person's score, or else the threshold.
     """
 
@@ -98,8 +97,8 @@ def run_trial(faces: Described, split: Split, far: float | None, sweep: Sweep | 
 
     def closest(row: int, column: int) -> int:
         theirs = enrolled[owners == column]
-        points = unit_rows(matcher.space.project(faces.vectors[np.append(theirs, asked[row])]))
-        return int(theirs[np.argmax(points[:-1] @ points[-1])])
+        gaps = faces.vectors[theirs] - faces.vectors[asked[row]]
+        return int(theirs[np.argmin(np.vecdot(gaps, gaps))])
 
     mistakes = [
         Mistake(

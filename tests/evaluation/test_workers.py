@@ -3,9 +3,9 @@ import signal
 
 import pytest
 from distributed import Client, LocalCluster
+from evaluation.experiments import FISHER
 from joblib import parallel_config
 
-from evaluation.experiments import FISHER
 from facerec.evaluation import RandomSplits, evaluate
 
 ARGUMENTS = ("evaluate", "sample", "--features", "pixels", "--folds", 3, "--json")
