@@ -73,12 +73,11 @@ def run(arguments: Sequence[str]) -> int:
             with cli.make_context("facerec", list(arguments)) as context:
                 cli.invoke(context)
         finally:
-            sys.stdout.flush()
+            _flush()
     except click.exceptions.Exit as done:
         return done.exit_code
     except BrokenPipeError:
-        # The reader has all it wants. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0  # The reader has all it wants.
     except (KeyboardInterrupt, click.Abort):
         return INTERRUPTED
     except click.exceptions.NoArgsIsHelpError as bare:
@@ -88,6 +87,15 @@ def run(arguments: Sequence[str]) -> int:
         complain(f"error: {_reason(error)}")
         return NOTHING_DONE
     return 0
+
+
+def _flush() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python would complain of it again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 def _reason(error: Exception) -> str:

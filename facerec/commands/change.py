@@ -60,8 +60,8 @@ def refit(
 ) -> None:
     """Rebuild GALLERY from its stored crops; the original photos are not needed.
 
-    A setting that is not given stays as it is. The gallery takes up this release's general model,
-    unless --model names another.
+    A setting that is not given stays as it is. A gallery that uses the bundled general model takes
+    up this release's.
     """
     gallery = existing_gallery(path, models, jobs)
     bar = partial(progress, description="Describing", unit="face")

@@ -72,12 +72,7 @@ def enroll(
         samples = list(samples_of(sources, unusable))
         if name is not None:
             samples = [replace(sample, name=name) for sample in samples]
-        # A path that leads nowhere has no name either, but that is not what is wrong with it.
-        unnamed = [sample for sample in samples if sample.name is None and _exists(sample)]
-        if samples and len(unnamed) == len(samples):
-            raise InputError(
-                "these photos have no names: give --name, or a folder with a sub-folder per person"
-            )
+        samples = _meant_for_enrolment(samples)
         outcome = Enrolment()
         if samples:
             bar = partial(progress, description="Enrolling")
@@ -88,6 +83,20 @@ def enroll(
             framing = gallery.info().settings.faces
             note(f"{_FRAMINGS[framing]} (--faces {framing}).")
         _report(outcome, form)
+
+
+def _meant_for_enrolment(samples: list[Sample]) -> list[Sample]:
+    """All but the groups that were left without a name in a manifest of `facerec group`."""
+    # A path that leads nowhere has no name either, but that is not what is wrong with it.
+    if samples and all(sample.name is None and _exists(sample) for sample in samples):
+        remedy = "give --name, or a folder with a sub-folder per person"
+        if "group" in samples[0].columns:
+            remedy = "fill in the manifest's name column"
+        raise InputError(f"these photos have no names: {remedy}")
+    meant = [sample for sample in samples if sample.name or "group" not in sample.columns]
+    if len(meant) < len(samples):
+        note(f"Passed over {counted(len(samples) - len(meant), 'face')} left without a name.")
+    return meant
 
 
 def _exists(sample: Sample) -> bool:

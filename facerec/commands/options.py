@@ -85,7 +85,7 @@ def _setting(name: str, choices: str, help: str) -> Callable[[Command], Command]
         return click.option(
             f"--{name}",
             type=click.Choice(getattr(recognizer, choices), case_sensitive=False),
-            help=f"{help}  [default: {getattr(recognizer.Settings(), name)}]",
+            help=f"{help}  [default: a gallery's own, else {getattr(recognizer.Settings(), name)}]",
         )(command)
 
     return decorate

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from facerec.errors import GalleryError
 
@@ -65,6 +66,32 @@ class CreatedMeanwhileError(Exception):
     """Another thread or process made the gallery first."""
 
 
+class _Connection(sqlite3.Connection):
+    """Really closes. A plain one keeps its locks for as long as a traceback holds a cursor."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        return self._watched_cursor().execute(sql, parameters)
+
+    def executemany(self, sql: str, parameters: Any, /) -> sqlite3.Cursor:
+        return self._watched_cursor().executemany(sql, parameters)
+
+    def close(self) -> None:
+        for cursor in list(self._cursors):
+            cursor.close()
+        with suppress(sqlite3.Error):
+            self.rollback()
+        super().close()
+
+    def _watched_cursor(self) -> sqlite3.Cursor:
+        cursor = self.cursor()
+        self._cursors.add(cursor)
+        return cursor
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
     """One consistent view of the gallery. Writers wait to commit until it ends."""
@@ -77,7 +104,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
 @contextmanager
 def writing(path: Path) -> Iterator[sqlite3.Connection]:
     """One change: all of it is on the disk when the block ends, or else none of it."""
-    with _explained(path), closing(_connect(path)) as db:
+    with _explained(path), _restored(path), closing(_connect(path)) as db:
         _require_gallery(db, path)
         # A write-ahead log would keep removed faces in a side file, and need a writable folder.
         _when_unlocked(db, "PRAGMA journal_mode = DELETE")
@@ -164,7 +191,9 @@ def _connect(path: Path) -> sqlite3.Connection:
         raise GalleryError(f"{path} is not a facerec gallery: it is not a file")
     # This mode creates nothing, and opens a read-only file for reading.
     address = f"{path.absolute().as_uri()}?mode=rw"
-    db = sqlite3.connect(address, _LOCK_SLICE_SECONDS, isolation_level=None, uri=True)
+    db = sqlite3.connect(
+        address, _LOCK_SLICE_SECONDS, isolation_level=None, factory=_Connection, uri=True
+    )
     db.execute("PRAGMA trusted_schema = OFF")
     db.execute("PRAGMA cell_size_check = ON")
     return db
@@ -196,6 +225,19 @@ def _when_unlocked(db: sqlite3.Connection, statement: str) -> list[tuple[Any, ..
 
 def _primary_code(error: Exception) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+@contextmanager
+def _restored(path: Path) -> Iterator[None]:
+    """After a failed write, SQLite leaves the undoing to the next reader. Be that reader, or the
+    file would depend on its journal when someone copies it.
+    """
+    try:
+        yield
+    except sqlite3.OperationalError:
+        with suppress(sqlite3.Error), closing(_connect(path)) as db:
+            db.execute("PRAGMA application_id")
+        raise
 
 
 @contextmanager

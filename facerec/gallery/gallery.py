@@ -231,7 +231,7 @@ class Gallery:
     ) -> None:
         """Describe the stored crops again, with these settings changed.
 
-        It takes up this release's general model, unless `model` names another.
+        A gallery that uses the bundled general model takes up this release's.
         """
         before = self._store.wishes
         settings = _given(method=method, features=features, detector=detector)

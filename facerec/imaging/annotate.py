@@ -1,7 +1,7 @@
 """Draw boxes and names on a copy of a photo."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
 from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
@@ -18,6 +18,7 @@ _NAMED = (0, 114, 178)
 _UNNAMED = (196, 78, 0)
 _SMALLEST_TEXT = 9
 _JPEG_QUALITY = 92
+_NO_CHARACTER = "\uffff"
 
 
 class Label(NamedTuple):
@@ -74,9 +75,10 @@ def _caption(draw: ImageDraw.ImageDraw, canvas: tuple[int, int], label: Label) -
     size = max(width / 7, max(canvas) / 100, _SMALLEST_TEXT + 2)
     # A long name shrinks until it hardly overhangs its box, and so rarely covers the next one.
     room = min(1.4 * width, canvas[0])
-    needed = _font(round(size)).getlength(label.text) + size / 2
+    file = font_file(label.text)
+    needed = _font(file, round(size)).getlength(label.text) + size / 2
     size = max(size * min(1, room / needed), _SMALLEST_TEXT)
-    font, margin = _font(int(size)), max(1, round(size / 5))
+    font, margin = _font(file, int(size)), max(1, round(size / 5))
     text_width = round(font.getlength(label.text)) + 2 * margin
     text_height = sum(font.getmetrics()) + margin
     left = max(0, min(x + min(0, (width - text_width) // 2), canvas[0] - text_width))
@@ -85,11 +87,30 @@ def _caption(draw: ImageDraw.ImageDraw, canvas: tuple[int, int], label: Label) -
     draw.text((left + margin, top + margin // 2), label.text, "white", font)
 
 
-@cache
-def _font(size: int) -> ImageFont.FreeTypeFont:
+@lru_cache(maxsize=256)
+def _font(file: str, size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(file, size)
+
+
+@lru_cache(maxsize=4096)
+def font_file(text: str) -> str:
+    """DejaVu Sans or, for a script that it lacks, an installed font that has it."""
     # Pillow's own font lacks most accents. Importing matplotlib to find this one would be slow.
     package = find_spec("matplotlib")
     if package is None or package.origin is None:
         raise ModelError("drawing names needs the font that comes with matplotlib; install it")
-    fonts = Path(package.origin).parent / "mpl-data" / "fonts" / "ttf"
-    return ImageFont.truetype(fonts / "DejaVuSans.ttf", size)
+    usual = str(Path(package.origin).parent / "mpl-data" / "fonts" / "ttf" / "DejaVuSans.ttf")
+    if text.isascii() or _can_write(usual, text):
+        return usual
+    from matplotlib.font_manager import findSystemFonts
+
+    return next((file for file in sorted(findSystemFonts()) if _can_write(file, text)), usual)
+
+
+def _can_write(file: str, text: str) -> bool:
+    try:
+        font = _font(file, _SMALLEST_TEXT)
+        missing = bytes(font.getmask(_NO_CHARACTER))
+        return all(bytes(font.getmask(letter)) != missing for letter in set(text) - {" "})
+    except OSError:  # Some installed fonts cannot be scaled.
+        return False

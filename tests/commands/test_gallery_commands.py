@@ -59,6 +59,16 @@ def test_a_messy_folder_is_enrolled_but_for_what_is_named(facerec, people, tmp_p
     assert [row["faces"] for row in facerec("list", tmp_path / "g", "--json").rows] == [2, 2, 2]
 
 
+def test_groups_left_without_a_name_are_passed_over(facerec, tmp_path):
+    manifest = tmp_path / "groups.csv"
+    manifest.write_text(f"path,group,name\n{ADA},1,\n{ZOE},2,\n")
+    assert "fill in" in facerec("enroll", tmp_path / "g", manifest).err
+    manifest.write_text(f"path,group,name\n{ADA},1,Ada\n{ZOE},2,\n")
+    outcome = facerec("enroll", tmp_path / "g", manifest, "--json")
+    assert (outcome.status, [row["name"] for row in outcome.rows]) == (0, ["Ada"])
+    assert "Passed over 1 face" in outcome.err
+
+
 def test_another_spelling_is_not_taken_silently(facerec, path):
     outcome = facerec("enroll", path, *images("Ada", 9), "--name", "ADA")
     assert outcome.status == 0

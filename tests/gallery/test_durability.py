@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from gallery.support import OUTSIDERS, TEAM, folder_bytes, images, variant
+from gallery.support import OUTSIDERS, folder_bytes, images, variant
 
 from facerec import Gallery
 from facerec.gallery import file
@@ -88,8 +88,21 @@ def test_a_full_disk_changes_nothing(path, name):
     limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
     with start(limit + ENROL_EACH, path.with_name(name), "s12", stderr=subprocess.PIPE) as writer:
         assert "disk" in writer.stderr.read().splitlines()[-1]
-    assert Gallery(path).people() == dict.fromkeys(TEAM, 4)
     assert folder_bytes(path.parent) == before
+
+
+@pytest.mark.parametrize("transaction", [file.reading, file.writing])
+def test_a_caught_interruption_holds_no_lock(gallery, path, monkeypatch, transaction):
+    monkeypatch.setattr(file, "LOCK_TIMEOUT_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt), transaction(path) as db:
+        if transaction is file.writing:
+            db.execute("DELETE FROM crops")
+        unfinished = db.execute("SELECT * FROM faces")
+        next(unfinished)
+        raise KeyboardInterrupt
+    assert list(path.parent.iterdir()) == [path]
+    gallery.rename("Ada", "Eve")
+    gallery.check()
 
 
 def test_two_processes_create_and_enrol_while_a_third_identifies(tmp_path):

@@ -1,5 +1,6 @@
 import shutil
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from gallery.support import TEAM, folder_bytes, images, scene, team
 from PIL import Image
 
 from facerec import Gallery
-from facerec.errors import GalleryError, InputError
+from facerec.errors import GalleryError, InputError, ModelError
 from facerec.gallery import SkippedPhotoWarning, fitting
 from facerec.imaging.load import open_photo
 from facerec.sources import Sample
@@ -164,6 +165,34 @@ def test_refit_equals_enrolling_with_those_settings(gallery, tmp_path):
     assert gallery.info().settings == fresh.info().settings
     [probe] = images("Ada", 8)
     assert scores(gallery, probe) == pytest.approx(scores(fresh, probe), abs=1e-4)
+
+
+class Thumbnail:
+    name = "thumbnail"
+
+    def describe(self, crops):
+        return np.array([np.asarray(crop)[::8, ::8].ravel() for crop in crops], np.float32)
+
+
+def test_a_plug_in_is_needed_to_describe_but_not_to_forget(gallery, path):
+    with pytest.raises(GalleryError, match=r"not thumbnail.*refit"):
+        Gallery(path, descriptor=Thumbnail())
+    gallery.refit(descriptor=Thumbnail())
+    assert best(gallery, *images("Zoë", 1)) == "Zoë"
+    with pytest.raises(ModelError, match="thumbnail"):
+        Gallery(path).identify(*images("Zoë", 1))
+    Gallery(path).remove("Ada")
+    assert best(Gallery(path, descriptor=Thumbnail()), *images("Zoë", 1)) == "Zoë"
+
+
+def test_a_gallery_keeps_its_own_general_model(gallery, path, tmp_path):
+    bundled, file = gallery.snapshot().recognizer.general, tmp_path / "own.npz"
+    replace(bundled, axes=replace(bundled.axes, mean=bundled.axes.mean / 2), is_own=True).save(file)
+    with pytest.raises(GalleryError, match=r"another general model.*refit"):
+        Gallery(path, model=file)
+    gallery.refit(model=file)
+    Gallery(path).refit()
+    assert Gallery(path, model=file).enroll("New", images("s12", 1)).added == {"New": 1}
 
 
 def test_rename(gallery):
