@@ -22,6 +22,8 @@ TINY = 1e-37
 
 def as_signals(signals: ArrayLike, *, single: bool = False) -> Array:
     """Return a finite float or complex array (n, length); with `single`, also (length,)."""
+    if hasattr(signals, "toarray"):
+        raise InputError("sparse signals are not supported; use their .toarray()")
     try:
         array = np.asarray(signals)
         if array.dtype.kind == "O":
@@ -32,12 +34,20 @@ def as_signals(signals: ArrayLike, *, single: bool = False) -> Array:
             "or pass Recordings(signals) to TFDClassifier"
         ) from None
     if array.size == 0:
-        raise InputError(f"the signals are empty (shape {array.shape})")
+        # Some wording here and below is scikit-learn's, which its checks look for.
+        raise InputError(
+            f"the signals are empty: 0 feature(s) (shape={array.shape}) while a minimum of 1 is "
+            "required."
+            if array.ndim == 2 and len(array)
+            else "the signals are empty"
+        )
     if array.dtype.kind not in "biufc":
         raise InputError(f"signals must be numbers, not {array.dtype.name}")
     if array.ndim != 2 and not (single and array.ndim == 1):
         expected = "(length,) or (n, length)" if single else "(n, length)"
-        raise InputError(f"signals must have the shape {expected}, not {array.shape}")
+        raise InputError(
+            f"the signals have the shape {array.shape}. Reshape your data to {expected}"
+        )
     if array.dtype.char not in "fdFD":
         array = array.astype(complex if array.dtype.kind == "c" else float)
     # Any NaN or infinity spoils the sum, which costs no memory.
@@ -62,7 +72,6 @@ def check_positive(name: str, value: object) -> None:
 
 def check_length(length: int, estimator: Any) -> None:
     if length != estimator.n_features_in_:
-        # The middle of the message is scikit-learn's, which its checks look for.
         raise InputError(
             f"the signals have another length than in training: X has {length} features, but "
             f"{type(estimator).__name__} is expecting {estimator.n_features_in_} features as input"

@@ -140,8 +140,8 @@ def framed_cohen(
 ) -> Distribution:
     """`cohen` for one recording of any length, with `frame_length` rows and at most `columns`.
 
-    Frames overlap by half and each gives the middle half of its distribution. Neighbouring times
-    are averaged to fit the columns.
+    Frames overlap by half and each gives the middle half of its distribution, from lags up to
+    half a frame. Neighbouring times are averaged to fit the columns.
     """
     recording = as_recording(signal)
     check_positive("sample_rate", sample_rate)
@@ -152,7 +152,10 @@ def framed_cohen(
             f"frame_length must be a multiple of 4 up to {_MAX_FRAME_LENGTH}, not {frame_length}"
         )
     rate, hop = sample_rate * (1 + two_sided), frame_length // 2
-    phi = 1.0 if kernel is None else _kernel_values(kernel, frame_length, rate)
+    # Longer lags fit only near a frame's centre, and would ripple from frame to frame.
+    phi = np.arange(hop)[:, None] <= hop // 2
+    if kernel is not None:
+        phi = phi * _kernel_values(kernel, frame_length, rate)
     samples = len(recording) * (1 + two_sided)
     count = -(-samples // hop)
     frames = _complex_frames(recording, frame_length, two_sided)[:count]

@@ -5,13 +5,12 @@ Row m of a plane holds the lag 2m samples, m = 0..ceil(N/2)-1. Negative lags are
 
 from functools import lru_cache
 
+import cv2
 import numpy as np
 from scipy import fft
 
 from facerec.signal.checks import Array, blocks
 
-# Below this many numbers, waking a second thread costs more than it saves.
-_THREADED_CELLS = 1 << 18
 # This many lag products stay in the processor's cache until their FFT.
 CACHED_CELLS = 1 << 15
 
@@ -69,11 +68,34 @@ def _shifted(signals: Array, lags: int, direction: int) -> Array:
     )
 
 
+@lru_cache(maxsize=64)
+def _opencv_is_faster(length: int) -> bool:
+    """Intel's FFT, in OpenCV's x86 wheels, takes under half of SciPy's time at smooth lengths."""
+    return length >= 16 and cv2.getOptimalDFTSize(length) == length and cv2.ipp.useIPP()
+
+
 def transform_rows(products: Array) -> Array:
-    """The FFT along the last axis, in place."""
-    workers = -1 if products.size >= _THREADED_CELLS else 1
-    result: Array = fft.fft(products, overwrite_x=True, workers=workers)
+    """The FFT along the last axis of a contiguous array, which it overwrites."""
+    length = products.shape[-1]
+    if _opencv_is_faster(length):
+        pairs = products.view(products.real.dtype).reshape(-1, length, 2)
+        cv2.dft(pairs, pairs, cv2.DFT_ROWS)
+        return products
+    result: Array = fft.fft(products, overwrite_x=True)
     return result
+
+
+def _write_real_rows(halves: Array, out: Array) -> None:
+    """Write the unscaled inverse FFT of Hermitian rows, given up to their middle, into `out`."""
+    length = out.shape[-1]
+    if _opencv_is_faster(length):
+        # OpenCV packs a row without the first value's imaginary part.
+        parts = halves.view(out.dtype).reshape(-1, 2 * halves.shape[-1])
+        parts[:, 1] = parts[:, 0]
+        flags = cv2.DFT_ROWS | cv2.DFT_INVERSE | cv2.DFT_REAL_OUTPUT
+        cv2.dft(parts[:, 1 : length + 1], out.reshape(-1, length), flags)
+    else:
+        np.fft.irfft(halves, length, norm="forward", out=out)
 
 
 def signal_planes(signals: Array, lags: int | None = None) -> Array:
@@ -127,6 +149,6 @@ def wigner_planes(signals: Array, out: Array) -> None:
     behind = np.ndarray(
         shape, padded.dtype, padded[1], (lags + length - 1) * item, (row, -item, item)
     )
-    for times in blocks(length, count * lags, CACHED_CELLS):
-        products = ahead[:, times] * behind[:, times]
-        np.fft.irfft(products, length, norm="forward", out=out[:, times])
+    # A part of one plane is contiguous, as `out` must be; parts of several are not.
+    for times in blocks(length, lags, CACHED_CELLS) if count == 1 else [slice(None)]:
+        _write_real_rows(np.multiply(ahead[:, times], behind[:, times], order="C"), out[:, times])

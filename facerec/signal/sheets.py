@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,9 @@ _TIME = re.compile(
 _SECONDS = {"ms": 1e-3, "us": 1e-6, "µs": 1e-6}
 _IDENTIFIER = re.compile(r"|#|id|index|name|file|filename|path|subject|unnamed.*|.*[ _]id")
 _COUNTER = re.compile(r"n|sample|timestamp|date|datetime")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum|average|mean")
+# The top cell of a single column that is a bad value, and no heading.
+_SPOILED_NUMBER = re.compile(r"#?n/a|#\S*[!?]|(\w+ )?\(?-?\d+[.,]\d+[-)]?")
 _UCR_NAME = re.compile(r".*_(TRAIN|TEST)")
 # A table narrower than this holds a signal in each column.
 _SHORTEST_ROW = 4
@@ -58,12 +62,16 @@ def read_sheet(path: Path, layout: Layout) -> Content:
     """The table's signals. Errors do not repeat the path."""
     header, rows = _split(read_rows(path))
     width = _common_width(rows, header)
-    names = [name.casefold() for name in header] + [""] * (width - len(header))
+    names = header or [""] * width
     skipped = {i for i, name in enumerate(names) if header and _IDENTIFIER.fullmatch(name)}
     label = _named_label(names, layout)
     times = [i for i, name in enumerate(names) if _TIME.fullmatch(name) or _COUNTER.fullmatch(name)]
-    if label is None and (layout.by_column or times or width < _SHORTEST_ROW <= len(rows)):
-        return _by_column(rows, names, [i for i in range(width) if i not in skipped], times)
+    # A headed column without one number holds remarks, or classes.
+    remarks = {i for i in range(len(header)) if not any(_is_number(row.cells[i]) for row in rows)}
+    narrow = width - len(remarks) < _SHORTEST_ROW <= len(rows)
+    if layout.by_column or (label is None and (times or narrow)):
+        columns = [i for i in range(width) if i not in {*skipped, *remarks, label}]
+        return _by_column(rows, names, columns, times)
 
     columns = [i for i in range(width) if i not in skipped and i not in times]
     notes = []
@@ -71,7 +79,7 @@ def read_sheet(path: Path, layout: Layout) -> Content:
         label = _text_label(rows, columns)
         if label is None and (label := _number_label(rows, columns, layout, path)) is not None:
             notes.append(f"took column {label + 1} for class labels; --label-column changes that")
-    values = _numbers(rows, [i for i in columns if i != label])
+    values = _numbers(rows, [i for i in columns if i != label and i not in remarks])
     signals = [
         _unpadded(signal, [row] * len(signal)) for signal, row in zip(values, rows, strict=True)
     ]
@@ -87,7 +95,6 @@ def label_text(label: object) -> str:
 
 def _split(rows: list[Row]) -> tuple[list[str], list[Row]]:
     """The header, if there is one, and the rows of data, without titles and comments."""
-    rows = [row for row in rows if not row.cells[0].startswith("#") or _is_data(row)]
     widths = sorted(len(row.cells) for row in rows if _is_data(row))
     if not widths:
         raise NoNumbersError("it holds no rows of numbers" if rows else "it is empty")
@@ -100,8 +107,29 @@ def _split(rows: list[Row]) -> tuple[list[str], list[Row]]:
     )
     if len(rows) > start + 1 and _numbers_the_columns(rows[start], rows[start + 1]):
         start += 1
-    header = rows[start - 1].cells if start and len(rows[start - 1].cells) >= usual else []
-    return header, [row for row in rows[start:] if row.cells != header]
+    above = [row for row in rows[:start] if len(row.cells) >= usual]
+    if usual == 1 and above and _SPOILED_NUMBER.fullmatch(above[-1].cells[0].casefold()):
+        start = rows.index(above.pop())
+    data = [row for row in rows[start:] if not above or row.cells != above[-1].cells]
+    totals = [row for row in data if _TOTAL.fullmatch(row.cells[0].casefold())]
+    if len(data) > 2 and totals == data[-1:]:
+        data.pop()
+    return _header(rows[:start], usual), data
+
+
+def _header(above: Sequence[Row], width: int) -> list[str]:
+    """The columns' names in lower case, with any units from a row beneath them."""
+    lines = [[cell.casefold().lstrip("#").strip() for cell in row.cells] for row in above[-2:]]
+    if len(lines) == 2 and len(lines[0]) >= max(width, 2) and any(map(_is_known, lines[0])):
+        named = zip_longest(*lines, fillvalue="")
+        return [
+            f"{name} {unit}" if _TIME.fullmatch(f"{name} {unit}") else name for name, unit in named
+        ]
+    return lines[-1] if lines and len(lines[-1]) >= width else []
+
+
+def _is_known(name: str) -> bool:
+    return bool(_LABEL.fullmatch(name) or _TIME.fullmatch(name))
 
 
 def _is_number(cell: str) -> bool:
@@ -125,8 +153,13 @@ def _numbers_the_columns(row: Row, following: Row) -> bool:
 
 
 def _common_width(rows: Sequence[Row], header: Sequence[str]) -> int:
-    width = len(header) or int(np.bincount([len(row.cells) for row in rows]).argmax())
+    usual = int(np.bincount([len(row.cells) for row in rows]).argmax())
+    width = len(header) or usual
+    # Empty cells at a row's end are not seen, so a column of occasional remarks looks ragged.
+    has_remarks = all(not _is_number(cell) for row in rows for cell in row.cells[usual:])
     for row in rows:
+        if has_remarks and len(row.cells) >= usual:
+            row.cells.extend([""] * (width - len(row.cells)))
         if len(row.cells) != width:
             raise InputError(
                 f"the table is ragged: line {row.line} has {len(row.cells)} values where {width} "

@@ -16,6 +16,8 @@ _LOG_SIGMA_RANGE = (-2.0, 4.0)
 def encode_classes(labels: object, count: int) -> tuple[Array, Array]:
     """Return the sorted classes, of which there must be several, and each signal's index."""
     classes, codes = encode_labels(labels, count)
+    if classes.dtype.kind == "f" and len(classes) == count > 2 and np.any(classes % 1):
+        raise InputError("the labels are continuous values, all different, and not classes")
     if len(classes) < 2:
         raise InputError(
             f"every signal is of the one class {str(classes[0])!r}; at least two classes are needed"

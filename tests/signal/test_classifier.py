@@ -1,0 +1,214 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.utils.estimator_checks import check_estimator
+
+from facerec.archive import load_arrays, save_arrays
+from facerec.errors import InputError, LimitError, ModelError
+from facerec.signal import (
+    KLT,
+    RadialGaussianKernel,
+    Recordings,
+    TFDClassifier,
+    chirp_task,
+    compare,
+    profiles,
+    read_signals,
+)
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def sweeps(count, seed, rate=8000):
+    """Rising and falling whistles of unequal length, level and delay."""
+    random = np.random.default_rng(seed)
+    signals, labels = [], []
+    for index in range(count):
+        seconds, (start, end) = random.uniform(0.15, 0.3), [(600, 1800), (1800, 600)][index % 2]
+        t = np.arange(int(seconds * rate)) / rate
+        whistle = np.sin(2 * np.pi * (start * t + (end - start) * t**2 / (2 * seconds)))
+        padded = np.pad(whistle, (int(random.uniform(0, 0.1) * rate), 0))
+        signals.append(random.uniform(0.1, 1) * (padded + 0.05 * random.normal(size=len(padded))))
+        labels.append(["up", "down"][index % 2])
+    return signals, labels
+
+
+@pytest.fixture(scope="module")
+def chirp_model():
+    return TFDClassifier().fit(*chirp_task(2, 200, seed=0))
+
+
+@pytest.fixture(scope="module")
+def sweep_model():
+    signals, labels = sweeps(20, 0)
+    return TFDClassifier().fit(Recordings(signals, 8000), labels)
+
+
+def test_weak_chirps_are_classified_near_the_bayes_limit(chirp_model):
+    test, truth = chirp_task(2, 3000, seed=1)
+    assert chirp_model.score(test, truth) > 0.9
+    assert chirp_model.members_[0][0].startswith("templates")
+    confidence = chirp_model.predict_proba(test).max(axis=1).mean()
+    assert confidence == pytest.approx(chirp_model.score(test, truth), abs=0.1)
+
+
+def test_shifted_chirps_are_classified():
+    model = TFDClassifier().fit(*chirp_task(1, 200, seed=0, jitter=0.03))
+    assert model.score(*chirp_task(1, 3000, seed=1, jitter=0.03)) > 0.79
+
+
+def test_lengths_and_rates_may_differ(sweep_model):
+    for rate in (8000, 44100):
+        signals, labels = sweeps(12, 1, rate)
+        assert sweep_model.predict(Recordings(signals, rate)).tolist() == labels
+    assert (sweep_model.sample_rate_, sweep_model.n_features_in_) == (8000, None)
+
+
+def test_training_is_at_the_lowest_rate():
+    (low, labels), (high, more) = sweeps(6, 0, 8000), sweeps(6, 1, 22050)
+    model = TFDClassifier().fit(Recordings(low + high, [8000] * 6 + [22050] * 6), labels + more)
+    signals, truth = sweeps(10, 2, 16000)
+    assert model.sample_rate_ == 8000
+    assert model.score(Recordings(signals, 16000), truth) == 1
+
+
+def test_an_answer_does_not_depend_on_the_rest_of_the_batch(sweep_model):
+    signals, _ = sweeps(2, 1)
+    alone = sweep_model.predict_proba(Recordings(signals[:1], 8000))
+    assert_allclose(sweep_model.predict_proba(Recordings(signals, [8000, 2000]))[:1], alone)
+
+
+def test_one_example_a_class_is_enough_for_clean_recordings():
+    (signals, labels), (test, truth) = sweeps(2, 0), sweeps(10, 1)
+    assert TFDClassifier().fit(Recordings(signals), labels).score(Recordings(test), truth) == 1
+
+
+MAKERS = {
+    "level": lambda y, noise, t: noise * 2.0**y,
+    "sign": lambda y, noise, t: (y - 1) * 3 * np.exp(-(((t - 20) / 6) ** 2)) + noise,
+    "negative frequency": lambda y, noise, t: (
+        np.exp(2j * np.pi * (y - 1) * 0.25 * t + 9j * noise[:, :1]) + noise
+    ),
+    "offset": lambda y, noise, t: 1e6 + np.cos((y + 1) * 0.7 * t + 9 * noise[:, :1]) + noise / 2,
+}
+
+
+@pytest.mark.parametrize("kind", MAKERS)
+@pytest.mark.parametrize("unit", [1e-12, 1e9])
+def test_classes_may_differ_in_other_ways_and_come_in_any_unit(kind, unit):
+    labels = np.arange(210) % 3
+    noise = np.random.default_rng(0).normal(size=(210, 48))
+    signals = unit * MAKERS[kind](labels[:, None], noise, np.arange(48))
+    assert TFDClassifier().fit(signals[:60], labels[:60]).score(signals[60:], labels[60:]) > 0.93
+
+
+def test_noise_is_not_mistaken_for_classes():
+    signals, labels = np.random.default_rng(0).normal(size=(300, 32)), np.arange(300) % 2
+    model = TFDClassifier().fit(signals[:100], labels[:100])
+    assert model.predict_proba(signals[100:]).max(axis=1).mean() < 0.65
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("length", [1, 2, 20, 3000])
+def test_silence_gives_the_commonest_class(length):
+    model = TFDClassifier().fit(np.zeros((5, length)), list("abbab"))
+    assert model.predict(np.ones((1, length))).tolist() == ["b"]
+
+
+def test_signals_past_the_centres_are_learned_from_too(monkeypatch):
+    signals, labels = np.random.default_rng(0).normal(size=(60, 16)), np.arange(60) % 2
+    view = profiles.View("waveform", 16)
+    recipe, _ = profiles.profile_candidates(list(signals), labels, 2, [view])[0]
+    monkeypatch.setattr(profiles, "_MOST_CENTRES", 20)
+    (profile,) = profiles.fit_profiles([recipe], list(signals), labels, 2)
+
+    def likeness(points):
+        return np.exp(-np.sum((points[:, None] - profile.centres) ** 2, axis=2))
+
+    design, inner = likeness(recipe.embedding(signals[:, None])), likeness(profile.centres)
+    targets = np.eye(2)[labels] - 0.5
+    expected = np.linalg.solve(design.T @ design + recipe.ridge * inner, design.T @ targets)
+    assert_allclose(profile.scores(signals[:, None]), design @ expected, atol=1e-4)
+
+
+def test_threads_do_not_change_the_result(chirp_model):
+    signals, labels = chirp_task(2, 200, seed=0)
+    alone = TFDClassifier(n_jobs=1).fit(signals, labels)
+    assert_allclose(alone.predict_proba(signals), chirp_model.predict_proba(signals), atol=1e-3)
+
+
+@pytest.mark.parametrize("estimator", [TFDClassifier, RadialGaussianKernel])
+@pytest.mark.parametrize(
+    ("signals", "labels", "cause"),
+    [
+        ([[1, 2], [3, np.nan]], [0, 1], "signal 1 holds NaN"),
+        ([], [], "empty"),
+        ([[1, 2], [3]], [0, 1], "ragged"),
+        ([[1, 2], [3, 4]], ["a", "a"], "one class 'a'"),
+        ([[1, 2], [3, 4]], [0, 1, 1], "3 labels"),
+    ],
+)
+def test_bad_training_sets_are_refused_by_cause(estimator, signals, labels, cause):
+    with pytest.raises(InputError, match=cause):
+        estimator().fit(signals, labels)
+
+
+def test_signals_unlike_the_training_ones_are_refused(chirp_model, sweep_model):
+    with pytest.raises(InputError, match="another length"):
+        chirp_model.predict(np.ones((1, 65)))
+    with pytest.raises(InputError, match="complex"):
+        sweep_model.predict(np.ones((1, 65), complex))
+    with pytest.raises(LimitError, match="201 classes"):
+        TFDClassifier().fit(np.ones((201, 4)), range(201))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("estimator", [KLT(), RadialGaussianKernel(steps=2), TFDClassifier(1)])
+def test_scikit_learns_checks(estimator):
+    differences = {
+        "check_complex_data": "complex signals are welcome",
+        "check_dtype_object": "what is not a number raises InputError, not TypeError",
+    }
+    check_estimator(estimator, expected_failed_checks=differences)
+
+
+def test_a_saved_model_gives_the_same_answers(tmp_path, chirp_model, sweep_model):
+    probes = chirp_task(2, 9, seed=3)[0], Recordings(sweeps(4, 1, 16000)[0], 16000)
+    for model, signals in zip((chirp_model, sweep_model), probes, strict=True):
+        model.save(tmp_path / "model")
+        loaded = TFDClassifier.load(tmp_path / "model")
+        assert_allclose(loaded.predict_proba(signals), model.predict_proba(signals))
+        assert loaded.predict(signals).tolist() == model.predict(signals).tolist()
+        assert loaded.members_ == model.members_
+
+
+def test_a_format_1_model_gives_its_recorded_answers():
+    model = TFDClassifier.load(FIXTURES / "signal-model-1.npz")
+    recorded = json.loads((FIXTURES / "signal-model-1.json").read_text())
+    signals = Recordings(recorded["signals"], recorded["sample_rate"])
+    assert model.predict(signals).tolist() == recorded["labels"]
+    assert_allclose(model.predict_proba(signals), recorded["probabilities"], atol=1e-4)
+
+
+def test_a_model_whose_parts_do_not_fit_is_refused_by_name(tmp_path):
+    settings, arrays = load_arrays(FIXTURES / "signal-model-1.npz", "signal model", 1)
+    for name in arrays:
+        broken = {**arrays, name: np.ones((2, 5, 7, 3))}
+        save_arrays(tmp_path / "bad.npz", "signal model", 1, settings, broken)
+        with pytest.raises(ModelError, match=r"bad\.npz is damaged"):
+            TFDClassifier.load(tmp_path / "bad.npz")
+
+
+def test_folds_never_train_on_what_they_test():
+    signals, labels = np.random.default_rng(0).normal(size=(80, 24)), np.arange(80) % 2
+    for score in compare(signals, labels, folds=2):
+        assert score.accuracy.value == np.mean(score.predictions == labels) < 0.68
+
+
+def test_spoken_digits(data):
+    train, test = (read_signals(data / "digits" / part) for part in ("train", "test"))
+    model = TFDClassifier().fit(train.recordings, train.labels)
+    assert model.score(test.recordings, test.labels) >= 0.95

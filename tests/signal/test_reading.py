@@ -1,0 +1,205 @@
+import wave
+
+import numpy as np
+import pytest
+import soundfile
+from numpy.testing import assert_allclose
+from scipy.io import wavfile
+
+from facerec.errors import InputError, LimitError
+from facerec.signal import read_signals, recordings
+from facerec.signal.sheets import Layout
+
+TONE = 0.5 * np.sin(np.arange(400) / 5)
+ROWS = [[0.5, -1.25, 3, 4e-3, 5.5], [1.5, 2.5, -3.5, 4.5, 0.25], [7.5, 8, 9.5, 1, 2.5]]
+
+
+def table(line, start="", labels="121"):
+    """`line` is a row's pattern, with {l} for its label, {i} its number and {v} its values."""
+    values = [",".join(map(str, row)) for row in ROWS]
+    return start + "".join(line.format(l=labels[i], i=i, v=values[i]) + "\n" for i in range(3))
+
+
+def read(path, content, **layout):
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_signals(path, layout=Layout(**layout))
+
+
+def european(text):
+    return text.replace(",", ";").replace(".", ",")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        table("{l},{v}"),
+        table("{v},{l}"),
+        table("{l},{v}").replace(",", "\t"),
+        table("  {l}.0000000e+00,{v}").replace(",", "  "),
+        table("{v},{l}", "a,b,c,d,e,Label\n"),
+        table("{v},{l}", "0,1,2,3,4,class\n"),
+        table("{i},{l},{v}", ",y,0,1,2,3,4\n"),
+        table("{l},{v}", "0,1,2,3,4,5\n"),
+        table("rec{i},{l},{v}", "id,target,t0,t1,t2,t3,t4\n"),
+        table("{l},{v}", "label,a,b,c,d,e\n,mV,mV,mV,mV,mV\n") + "Total,9.5,9.25,9,5.5,8.25\n",
+        table("{l},{v}", "# label,a,b,c,d,e,remark\n").replace("0.25", "0.25,checked"),
+        table("{l},{v}", "label,0.1,0.2,0.3,0.4,0.5\n"),
+        table("{l},{v}", "Bearing tests,2024\n\n# by hand\nCLASS,a,b,c,d,e\n"),
+        table("{l},{v},,\n,,,,,,,", "Bearing tests,,,,,,,\n").replace("\n", "\r\n"),
+        "\ufeff" + european(table("{l},{v}", "Label,a,b,c,d,e\n")),
+        european(table("{l},{v}", "sep=,\n")),
+        table("{l},{v}").replace(",", "\t").encode("utf-16"),
+    ],
+)
+@pytest.mark.parametrize("expected", [True, None])
+def test_tables_as_people_save_them(tmp_path, content, expected):
+    dataset = read(tmp_path / "signals.csv", content, expected=expected)
+    assert dataset.labels == ["1", "2", "1"]
+    assert np.array(dataset.recordings.signals).tolist() == ROWS
+
+
+@pytest.mark.parametrize("line", ["{l},{v}", "{v},{l}"])
+def test_labels_that_differ_in_case_or_spacing_are_one_class(tmp_path, line):
+    content = table(line, labels=["Öl", "water", " öl "])
+    assert read(tmp_path / "signals.csv", content).labels == ["Öl", "water", "Öl"]
+
+
+@pytest.mark.parametrize(
+    ("content", "layout", "signals", "labels"),
+    [
+        ("0,.5,.8,.9\n0,.1,.2,.3\n", {}, [[0, 0.5, 0.8, 0.9], [0, 0.1, 0.2, 0.3]], ["", ""]),
+        ("5,9,2,7\n3,1,8,8\n", {}, [[5, 9, 2, 7], [3, 1, 8, 8]], ["", ""]),
+        ("5,9,2,7\n3,1,8,8\n", {"length": 3}, [[9, 2, 7], [1, 8, 8]], ["5", "3"]),
+        (
+            "5,.9,.2,.7\n3,.1,.8,.8\n",
+            {"length": 4},
+            [[5, 0.9, 0.2, 0.7], [3, 0.1, 0.8, 0.8]],
+            ["", ""],
+        ),
+        ("5,9,2,7\n3,1,8,8\n", {"label_column": "last"}, [[5, 9, 2], [3, 1, 8]], ["7", "8"]),
+        ("5,9,2,7\n3,1,8,8\n", {"by_column": True}, [[5, 3], [9, 1], [2, 8], [7, 8]], [""] * 4),
+        ("1,.5,.6,.7\n2,.5,NaN,NaN\n", {}, [[0.5, 0.6, 0.7], [0.5]], ["1", "2"]),
+        ("a,1+2i,3,(0-1j),2.5j\n", {}, [[1 + 2j, 3, -1j, 2.5j]], ["a"]),
+        ("ECG\n4\n-2\n7\n1\n", {}, [[4, -2, 7, 1]], [""]),
+        ("0,4\n.5,-2\n1,7\n1.5,1\n", {}, [[4, -2, 7, 1]], [""]),
+    ],
+)
+def test_layouts(tmp_path, content, layout, signals, labels):
+    dataset = read(tmp_path / "signals.csv", content, **layout)
+    assert [signal.tolist() for signal in dataset.recordings.signals] == signals
+    assert dataset.labels == labels
+
+
+@pytest.mark.parametrize("header", ["Time (ms);left;right\n", "Scope 1\nTime;A;B\n(ms);(V);(V)\n"])
+def test_a_time_column_gives_the_rate(tmp_path, header):
+    content = header + "".join(f"{4 * i};{i},5;-{i}\n" for i in range(5))
+    found = read(tmp_path / "log.csv", content).recordings
+    assert found.sample_rate == 250
+    assert_allclose(found.signals, [np.arange(5) + 0.5, -np.arange(5)])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "empty"),
+        ("label,a,b\n", "no rows of numbers"),
+        (table("{l},{v}") + "2,1.5,2.5,3.5\n", "ragged: line 4"),
+        (table("{l},{v}").replace("-3.5", "NaN"), "line 2 holds NaN"),
+        (table("{l},{v}").replace("-3.5", "inf"), "line 2 holds infinity"),
+        (table("{l},{v}").replace("-3.5", ""), "line 2, column 4: the cell is empty"),
+        (table("{l},{v}").replace("-3.5", "#DIV/0!"), "line 2, column 4: '#DIV/0!'"),
+        (table("{l},{v}", "label,a,b,c,d,e\n", ["a", "", "b"]), "line 3 has no class label"),
+        ("n/a\n1\n2\n3\n4\n", "line 1, column 1: 'n/a'"),
+        ("1\n2\n#REF!\n3\n4\n", "line 3, column 1: '#REF!'"),
+        (table("{v}"), "no class labels"),
+    ],
+)
+def test_a_bad_table_is_refused_by_file_and_cause(tmp_path, content, cause):
+    with pytest.raises(InputError, match=f"signals.csv: .*{cause}"):
+        read(tmp_path / "signals.csv", content, expected=True)
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 4])
+def test_whole_number_wavs_of_any_depth(tmp_path, width):
+    stereo = np.rint(np.c_[TONE + 0.2, TONE - 0.2] * 2.0 ** (8 * width - 1)).astype(
+        "<i4", order="C"
+    )
+    samples = (stereo + 128 * (width == 1)).view(np.uint8).reshape(-1, 4)[:, :width]
+    with wave.open(str(tmp_path / "TONE.WAV"), "wb") as sound:
+        sound.setparams((2, width, 11025, 0, "NONE", ""))
+        sound.writeframes(samples.tobytes())
+    found = read_signals(tmp_path).recordings
+    assert found.sample_rate == 11025
+    assert_allclose(found.signals[0], TONE, atol=max(2.0 ** (1 - 8 * width), 1e-6))
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_float_wavs(tmp_path, kind):
+    wavfile.write(tmp_path / "no extension", 8000, (5 * TONE).astype(kind))
+    assert_allclose(read_signals(tmp_path / "no extension").recordings.signals[0], 5 * TONE, 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "coding"),
+    [("a.wav", "WAV", "ULAW"), ("a.wav", "WAVEX", "PCM_24"), ("a.flac", "FLAC", "PCM_16")],
+)
+def test_other_sound_files(tmp_path, name, kind, coding):
+    soundfile.write(tmp_path / name, TONE, 8000, coding, format=kind)
+    assert_allclose(read_signals(tmp_path).recordings.signals[0], TONE, atol=0.02)
+
+
+def test_a_streamed_wav_is_read_and_a_truncated_one_refused(tmp_path):
+    soundfile.write(tmp_path / "a.wav", TONE, 8000)
+    whole = (tmp_path / "a.wav").read_bytes()
+    streamed = whole[:4] + b"\xff" * 4 + whole[8:40] + b"\xff" * 4 + whole[44:]
+    assert len(read(tmp_path / "a.wav", streamed).recordings.signals[0]) == 400
+    with pytest.raises(InputError, match="truncated"):
+        read(tmp_path / "a.wav", whole[:500])
+
+
+def test_a_sound_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(recordings, "MAX_SAMPLES", 399)
+    soundfile.write(tmp_path / "a.wav", TONE, 8000)
+    with pytest.raises(LimitError, match="400 samples"):
+        read_signals(tmp_path / "a.wav")
+
+
+def test_array_files(tmp_path):
+    np.savez(tmp_path / "set.npz", X=np.array(ROWS)[:, None], y=[1.0, 2.0, 1.0], fs=250)
+    dataset = read_signals(tmp_path / "set.npz")
+    assert np.array(dataset.recordings.signals).tolist() == ROWS
+    assert (dataset.labels, dataset.recordings.sample_rate) == (["1", "2", "1"], 250)
+    assert dataset.paths[2].endswith("set.npz[2]")
+    np.save(tmp_path / "one.npy", 1j * TONE[:, None])
+    assert_allclose(read_signals(tmp_path / "one.npy").recordings.signals, [1j * TONE])
+
+
+@pytest.mark.parametrize(
+    ("arrays", "cause"),
+    [
+        ({"X": np.array([[1], [1, 2]], object)}, "Python objects"),
+        ({"X": ROWS, "y": [1, 2]}, "3 signals but 2 labels"),
+        ({"X": [[1, 2], [np.nan, 1]]}, "NaN"),
+        ({"a": ROWS, "b": ROWS}, "no array named X"),
+        ({"X": np.zeros((0, 5))}, "empty"),
+    ],
+)
+def test_bad_array_files(tmp_path, arrays, cause):
+    np.savez(tmp_path / "set.npz", **arrays)
+    with pytest.raises(InputError, match=cause):
+        read_signals(tmp_path / "set.npz")
+
+
+def test_a_messy_folder(tmp_path):
+    for folder in ("yes/day 1", "nö", ".cache"):
+        (tmp_path / folder).mkdir(parents=True)
+        soundfile.write(tmp_path / folder / "a.wav", TONE, 8000)
+    (tmp_path / "nö" / "b.txt").write_text("4\n-2\n7\n1\n")
+    (tmp_path / "nö" / "._a.wav").write_bytes(b"litter")
+    (tmp_path / "nö" / "broken.wav").write_bytes(b"RIFF and nothing")
+    (tmp_path / "notes.txt").write_text("Recorded in the hall.\n")
+    skipped = []
+    dataset = read_signals(tmp_path, skip=lambda path, reason: skipped.append(path.name))
+    assert (dataset.labels, skipped) == (["nö", "nö", "yes"], ["broken.wav"])
+    with pytest.raises(InputError, match=r"broken\.wav"):
+        read_signals(tmp_path)

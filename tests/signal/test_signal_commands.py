@@ -1,0 +1,178 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+from numpy.testing import assert_allclose
+from PIL import Image
+
+from facerec.commands import run
+from facerec.signal import KLT, TFDClassifier, chirp_task, wigner
+
+
+@pytest.fixture
+def signal(capsys, tmp_path, monkeypatch):
+    """Runs `facerec signal ...` in an empty folder, and gives its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments):
+        return run(["signal", *map(str, arguments)]), *capsys.readouterr()
+
+    return call
+
+
+@pytest.fixture(scope="module")
+def tones(tmp_path_factory):
+    """`train` and `test` folders of low and high tones, of unequal lengths and rates."""
+    root, random = tmp_path_factory.mktemp("tones"), np.random.default_rng(0)
+    for part in ("train", "test"):
+        for name, hertz in [("low", 500), ("=high", 1500)]:
+            (root / part / name).mkdir(parents=True)
+            for index, rate in enumerate([8000, 16000, 44100, 8000]):
+                t = np.arange(int(rate * random.uniform(0.1, 0.2))) / rate
+                tone = 0.5 * np.sin(2 * np.pi * hertz * t) + 0.02 * random.normal(size=len(t))
+                soundfile.write(root / part / name / f"{index}.wav", tone, rate)
+    return root
+
+
+def is_picture(path):
+    with Image.open(path) as image:
+        return np.asarray(image.convert("L")).std() > 10
+
+
+def test_train_then_predict(signal, tones):
+    status, out, err = signal(
+        "train", tones / "train", "--output", "m", "--plot", "k.png", "--json"
+    )
+    assert (status, json.loads(out)["classes"]) == (0, ["=high", "low"])
+    assert "8000 Hz" in err
+    assert is_picture("k.png")
+    status, out, _ = signal("predict", "m", tones / "test", "--json")
+    rows = [json.loads(line) for line in out.splitlines()]
+    assert [row["label"] for row in rows] == ["=high"] * 4 + ["low"] * 4
+    status, out, err = signal("predict", "m", tones / "test/=high/2.wav", "missing.wav", "--csv")
+    assert status == 1
+    assert out.splitlines()[1].split(",")[1] == "'=high"
+    assert "skipped missing.wav" in err
+
+
+def test_a_ucr_table_gives_the_librarys_answers_with_or_without_its_labels(signal):
+    signals, labels = chirp_task(1, 40, seed=0, amplitude=3)
+    np.savetxt("A_TRAIN.tsv", np.c_[labels, signals.real], delimiter="\t")
+    np.savetxt("bare.csv", signals.real, delimiter=",")
+    assert signal("train", "A_TRAIN.tsv", "--output", "m")[0] == 0
+    expected = TFDClassifier().fit(signals.real, labels).predict_proba(signals.real).max(axis=1)
+    for name in ("A_TRAIN.tsv", "bare.csv"):
+        rows = [json.loads(line) for line in signal("predict", "m", name, "--json")[1].splitlines()]
+        assert [row["label"] for row in rows] == list(map(str, labels))
+        assert_allclose([row["probability"] for row in rows], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("protocol", [[], ["--folds", 2]])
+def test_evaluate_shows_the_baselines(signal, tones, protocol):
+    status, out, _ = signal("evaluate", tones, "--json", *protocol)
+    report = json.loads(out)
+    assert (status, report["signals"]) == (0, 8)
+    assert report["protocol"].endswith("folds" if protocol else "test")
+    assert {row["method"]: row["accuracy"] for row in report["results"]} == dict.fromkeys(
+        ["tfd-classifier", "tuned-kernel", "wigner", "log-spectrogram"], 1
+    )
+
+
+def test_klt_saves_what_the_library_gives(signal):
+    signals = np.random.default_rng(0).normal(size=(30, 8)).cumsum(axis=1)
+    np.save("set.npy", signals)
+    status, out, _ = signal(
+        "klt", "set.npy", "--components", 3, "--output", "k.npz", "--plot", "k.png", "--json"
+    )
+    klt = KLT(n_components=3).fit(signals)
+    assert status == 0
+    assert json.loads(out)["coding_gain_db"]["dct"] == pytest.approx(klt.coding_gain("dct"))
+    assert_allclose(np.load("k.npz")["coefficients"], klt.transform(signals))
+    assert is_picture("k.png")
+
+
+def test_klt_frames_recordings(signal, tones):
+    status, out, _ = signal("klt", tones / "train/low/0.wav", "--information", 0.9, "--hop", 7)
+    assert status == 0
+    assert "Kept 2 of 64" in out  # a tone is a sine and a cosine
+
+
+@pytest.mark.parametrize("kernel", ["optimal", "gaussian", "choi-williams", "wigner"])
+@pytest.mark.parametrize("frame", [0, 128])
+def test_tfd_finds_a_tone(signal, kernel, frame):
+    np.save("tone.npy", np.cos(2 * np.pi * 0.125 * np.arange(300)) * np.hanning(300))
+    options = "--kernel", kernel, "--frame", frame, "--sample-rate", 8000, "--json"
+    found = json.loads(signal("tfd", "tone.npy", *options)[1])
+    assert found["peak_frequency"] == pytest.approx(1000, abs=15)
+    assert found["peak_time"] == pytest.approx(150 / 8000, abs=0.001)
+
+
+def test_tfd_shows_negative_frequencies_where_there_are_some(signal):
+    np.save("iq.npy", np.exp(-2j * np.pi * 0.2 * np.arange(100)))
+    assert json.loads(signal("tfd", "iq.npy", "--json")[1])["peak_frequency"] == pytest.approx(-0.2)
+
+
+def test_tfd_saves_and_draws(signal):
+    signals = chirp_task(1, 3, seed=0)[0]
+    np.save("$x^$.npy", signals)
+    options = "--index", 2, "--kernel", "wigner", "--output", "w.npz", "--plot", "w.png"
+    assert [signal("tfd", "$x^$.npy", *options)[0] for _ in range(2)] == [0, 0]
+    assert_allclose(np.load("w.npz")["values"], wigner(signals[2]))
+    assert signal("tfd", "$x^$.npy", "--ambiguity", "--plot", "a.png")[0] == 0
+    assert is_picture("w.png")
+    assert is_picture("a.png")
+
+
+def test_reproduce(signal):
+    status, out, _ = signal("reproduce", "--realisations", 2, "--figures", "new", "--json")
+    rows = {(row["task"], row["method"]): row for row in json.loads(out)["results"]}
+    assert status == 0
+    assert rows[2, "tuned-kernel"]["paper_error_percent"] == 17.81
+    for task in (1, 2):
+        plain, tuned, ours = (rows[task, m] for m in ("wigner", "tuned-kernel", "tfd-classifier"))
+        assert ours["error_percent"] < 10 < tuned["error_percent"] < 18
+        assert tuned["support_vectors"] < 0.55 * plain["support_vectors"]
+        assert is_picture(f"new/kernel-task-{task}.png")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("train one.npz --output m", "one class"),
+        ("evaluate one.npz", "one class"),
+        ("train two.npz --output one.npz", "not a signal model"),
+        ("train long.npy --output m", "no class labels"),
+        ("predict one.npz two.npz", "not a signal model"),
+        ("klt missing.wav", "missing.wav"),
+        ("klt two.npz --output two.npz", "left as it is"),
+        ("klt two.npz --information nan", "--information"),
+        ("klt two.npz --components 9", "n_components"),
+        ("klt two.npz --frame 9", "as long as"),
+        ("tfd long.npy --frame 0", "too long"),
+        ("tfd long.npy --ambiguity", "too long"),
+        ("tfd long.npy --index 1", "--index"),
+        ("tfd long.npy --plot long.npy", "must end in"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_nothing(signal, tmp_path, arguments, cause):
+    signals = np.random.default_rng(0).normal(size=(4, 8))
+    np.savez("one.npz", X=signals, y=[1] * 4)
+    np.savez("two.npz", X=signals, y=[1, 2] * 2)
+    np.save("long.npy", np.zeros(5000))
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    status, out, err = signal(*arguments.split())
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert cause in err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
+def test_a_minute_of_audio_fits_in_two_gigabytes(tmp_path):
+    soundfile.write(tmp_path / "a.wav", 0.5 * np.sin(np.arange(60 * 44100) * np.pi / 4), 44100)
+    script = 'ulimit -v 2000000; OPENBLAS_NUM_THREADS=1 "$0" -m facerec signal tfd "$1" --json'
+    command = ["sh", "-c", script, sys.executable, tmp_path / "a.wav"]
+    found = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert found["peak_frequency"] == pytest.approx(44100 / 8)
