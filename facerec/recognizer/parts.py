@@ -1,15 +1,20 @@
-"""Look up descriptors and detectors by the names that settings give them."""
+"""Look up descriptors and detectors by the names that settings give them.
 
-import os
-from typing import TypeAlias
+The networks' modules are imported only for those who choose them.
+"""
+
+from numbers import Real
 
 from facerec.errors import ModelError
 from facerec.imaging.align import Aligner
 from facerec.imaging.describe import Descriptor, Texture
 from facerec.imaging.detect import Detector, HaarDetector
+from facerec.imaging.networks import weights
+from facerec.imaging.networks.weights import Folder as Folder
 from facerec.recognizer.settings import DEFAULT_FEATURES, FEATURES
 
-Folder: TypeAlias = str | os.PathLike[str] | None
+# OpenCV's figure for one comparison, from its tutorial on these networks.
+_SFACE_THRESHOLD = 0.363
 
 
 def find_descriptor(name: str, models: Folder, plug_in: Descriptor | None) -> Descriptor:
@@ -17,6 +22,14 @@ def find_descriptor(name: str, models: Folder, plug_in: Descriptor | None) -> De
         return plug_in
     if name == DEFAULT_FEATURES:
         return Texture()
+    if name == "dlib":
+        from facerec.imaging.networks.dlib_faces import DlibDescriptor
+
+        return DlibDescriptor(models)
+    if name == "sface":
+        from facerec.imaging.networks.sface import SFaceDescriptor
+
+        return SFaceDescriptor(models)
     raise ModelError(
         f"the features {name!r} are none of {', '.join(FEATURES)}; "
         "a plug-in is used from Python, by passing it as descriptor="
@@ -24,17 +37,30 @@ def find_descriptor(name: str, models: Folder, plug_in: Descriptor | None) -> De
 
 
 def find_detector(name: str, models: Folder, aligner: Aligner) -> Detector:
+    if name == "yunet":
+        from facerec.imaging.networks.yunet import YuNetDetector
+
+        return YuNetDetector(aligner, models)
     return HaarDetector(aligner)
 
 
 def checksum_of(name: str) -> str:
-    """What identifies the network behind a descriptor or detector; empty if there is none."""
-    return ""
+    """What identifies the networks behind a descriptor or detector; empty if there are none."""
+    files = {
+        "dlib": [weights.DLIB_NETWORK, weights.DLIB_LANDMARKS],
+        "sface": [weights.SFACE, weights.YUNET],
+        "yunet": [weights.YUNET],
+    }
+    return "+".join(file.sha256 for file in files.get(name, []))
 
 
 def published_threshold(name: str, plug_in: Descriptor | None) -> float | None:
     """The cosine above which a descriptor's maker takes two faces for one person, if known."""
-    threshold: float | None = getattr(plug_in, "threshold", None)
-    if threshold is not None and not 0 < threshold < 1:
+    if name == "sface":
+        return _SFACE_THRESHOLD
+    threshold: object = getattr(plug_in, "threshold", None)
+    if threshold is None:
+        return None
+    if not isinstance(threshold, Real) or not 0 < float(threshold) < 1:
         raise ModelError(f"the threshold of {name!r} must be between 0 and 1, got {threshold!r}")
-    return threshold
+    return float(threshold)

@@ -1,0 +1,1 @@
+"""Pretrained networks, as descriptors and detectors. Each loads when a face first needs it."""
