@@ -141,6 +141,9 @@ def evaluate(dataset: str, form: output.Format, **given: Any) -> None:
 
 def _check_combination(context: click.Context) -> None:
     typed = {name for name in context.params if _was_typed(context, name)}
+    for name in typed:
+        if context.params[name] == "":
+            raise click.UsageError(f"{'DATASET' if name == 'dataset' else _flag(name)} is empty")
     chosen = [_flag(name) for name in _PROTOCOL_OPTIONS if name in typed]
     if len(chosen) > 1:
         raise click.UsageError(f"choose one protocol, not {' and '.join(chosen)}")

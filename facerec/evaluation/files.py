@@ -24,6 +24,8 @@ def check_target(path: str | os.PathLike[str], kind: str) -> None:
     target, opening = Path(path), _OPENINGS[kind]
     if not target.resolve().parent.is_dir():
         raise InputError(f"{path} cannot be written: there is no folder {target.parent}")
+    if not os.access(target.resolve().parent, os.W_OK):
+        raise InputError(f"{path} cannot be written: its folder is read-only")
     if target.is_file():
         with target.open("rb") as stream:
             if stream.read(len(opening)) in (b"", opening):

@@ -40,9 +40,12 @@ class Material:
         # A stream of its own, or else the splits, drawn from the same seed, would echo the shuffle.
         random = np.random.default_rng([seed, 1])
         if self.pairs:
-            answers = random.permutation([pair.same for pair in self.pairs]).tolist()
-            pairs = [p._replace(same=same) for p, same in zip(self.pairs, answers, strict=True)]
-            return replace(self, pairs=pairs)
+            # Within each fold: one that gained what the others lost would score below chance.
+            answers, folds = np.array([(pair.same, pair.fold) for pair in self.pairs]).T
+            for fold in np.unique(folds):
+                answers[folds == fold] = random.permutation(answers[folds == fold])
+            dealt = zip(self.pairs, answers, strict=True)
+            return replace(self, pairs=[pair._replace(same=bool(same)) for pair, same in dealt])
         order = random.permutation(len(self.dataset))
         named = zip(self.dataset, order, strict=True)
         return replace(self, dataset=[replace(s, name=self.dataset[i].name) for s, i in named])

@@ -73,7 +73,7 @@ def swept(
                 templates = np.concatenate([cut.templates(vectors) for vectors in by_person])
                 smaller = replace(matcher, space=cut, templates=templates)
                 yield value, axes, smaller.scores(probes).argmax(axis=1)
-        elif not recognizer.learns_from_gallery and value <= gallery.shape[1]:
+        elif recognizer.general and recognizer.general.axes and value <= gallery.shape[1]:
             # A general model's vectors are coordinates on its axes already, the best first.
             axes = int(value)
             smaller = recognizer.match(gallery[:, :axes], owners)

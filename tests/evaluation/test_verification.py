@@ -60,8 +60,10 @@ def test_the_accuracy_follows_from_the_raw_scores(samples):
     assert result.summary()["by_split"] == np.reshape(right, (4, 40)).mean(axis=1).tolist()
 
 
-def test_shuffled_answers_score_chance(samples):
-    assert verify(samples, APART, shuffle_labels=True)[0].accuracy.value == pytest.approx(0.5, 0.25)
+def test_shuffled_answers_score_chance_in_folds_that_stay_balanced(samples):
+    result, _ = verify(samples, APART, shuffle_labels=True)
+    assert result.accuracy.value == pytest.approx(0.5, abs=0.12)
+    assert result.pairs.same.reshape(4, 40).sum(axis=1).tolist() == [20] * 4
 
 
 def test_a_list_without_folds_is_dealt_into_some(samples):
