@@ -75,6 +75,7 @@ def add(db: sqlite3.Connection, person: int, face: NewFace) -> None:
 
 
 def set_vector(db: sqlite3.Connection, face: int, vector: bytes) -> None:
+    by_id(db, face)  # A new checksum must not vouch for old damage.
     query = "SELECT person, path, box, photo_digest FROM faces WHERE id = ?"
     [(person, path, box, photo_digest)] = db.execute(query, (face,))
     db.execute(

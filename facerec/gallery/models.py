@@ -50,7 +50,7 @@ def load_recognizer(
     db: sqlite3.Connection, models: Path | None, descriptor: Descriptor | None
 ) -> Recognizer:
     _, text, fingerprint = _state(db)
-    with _parsing("model"):
+    with parsing("model"):
         if fingerprint != _fingerprint(text, _stored_checksums(db)):
             raise DamageError("its settings fail their checksum")
         arrays = _load_arrays(db, "recognizer")
@@ -62,7 +62,7 @@ def save_space(db: sqlite3.Connection, space: Space | None) -> None:
 
 
 def load_space(db: sqlite3.Connection) -> Space:
-    with _parsing("fitted space"):
+    with parsing("fitted space"):
         return Space.restore(_load_arrays(db, "space"))
 
 
@@ -116,7 +116,7 @@ def _load_arrays(db: sqlite3.Connection, part: str) -> dict[str, NDArray[Any]]:
 
 
 @contextmanager
-def _parsing(what: str) -> Iterator[None]:
+def parsing(what: str) -> Iterator[None]:
     """A crafted file can pass its checksums and still make no sense."""
     try:
         yield

@@ -4,10 +4,11 @@ import sqlite3
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 from facerec.errors import GalleryError
-from facerec.gallery import file, models, people
+from facerec.gallery import faces, file, models, people
 from facerec.gallery.snapshot import Snapshot
 from facerec.imaging.load import ImageInput
 from facerec.recognizer import Descriptor, Matcher, Recognizer, Settings
@@ -81,6 +82,11 @@ class Store:
             return Snapshot(recognizer, None, ())
         space = models.load_space(db)
         matcher = Matcher(space, roster.templates, roster.owners, roster.face_counts)
+        with models.parsing("fitted space"):
+            # A trial on one face and one person shows whether the parts fit together.
+            trial = faces.stacked(list(islice(faces.everyone(db), 1)))
+            first = roster.templates[:1], roster.owners[:1], roster.face_counts[:1]
+            Matcher(space, *first).decide(trial)
         return Snapshot(recognizer, matcher, tuple(roster.names))
 
     def _require_agreement(self, recognizer: Recognizer, fingerprint: bytes) -> None:

@@ -87,6 +87,19 @@ def test_an_array_of_objects_is_refused_despite_its_checksum(path):
         Gallery(path).identify(*images("Ada", 1))
 
 
+def test_parts_that_do_not_fit_together_are_refused(gallery, path):
+    gallery.refit(features="pixels")
+    sql(path, "DELETE FROM arrays WHERE name = 'components'")
+    with pytest.raises(GalleryError, match="is damaged"):
+        Gallery(path).identify(*images("Ada", 1))
+
+
+def test_refit_does_not_hide_damage(gallery, path):
+    sql(path, "UPDATE faces SET person = 2 WHERE id = 1")
+    with pytest.raises(GalleryError, match="is damaged"):
+        gallery.refit()
+
+
 @pytest.mark.parametrize(
     "loss",
     [
