@@ -7,18 +7,22 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from facerec.imaging.geometry import Frame, Pose, grey, surroundings
+from facerec.imaging.geometry import Frame, Pose, brightened, surroundings
 from facerec.imaging.pixels import Pixels
 
 Floats = NDArray[np.float32]
 
 _WINDOW = 48
+HISTOGRAM_LENGTH = 7 * 7 * 4 * 9 + 1  # blocks, their cells, directions; and a constant
 # Early stages see the head's outline, which finds it from afar; late ones the features alone.
 STAGE_VIEWS = tuple(
     Frame.centred(_WINDOW, _WINDOW, _WINDOW / view) for view in (1, 0.9, 0.85, 0.85)
 )
 _WORKING_WIDTH = 60
 _REACH = 1.0
+_MOST_PASSES = 5
+_HOPELESS = -1
+_SETTLED_MOVE = 0.08
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +43,20 @@ class Aligner:
         likeness = float(histograms(patch, pose, STAGE_VIEWS[-1]) @ self.verifier)
         return guess.moved(*start.move_to(pose)), likeness
 
+    def settle(self, pixels: Pixels, guess: Pose) -> tuple[Pose, float]:
+        """Align again and again, for a guess that may be too far off for one pass to mend."""
+        for _ in range(_MOST_PASSES):
+            pose, likeness = self.align(pixels, guess)
+            if likeness < _HOPELESS or max(map(abs, guess.move_to(pose))) < _SETTLED_MOVE:
+                break
+            guess = pose
+        return pose, likeness
+
 
 def working_patch(pixels: Pixels, face: Pose) -> tuple[Pixels, Pose]:
     """The grey surroundings of a face, at the scale that the cascade works at."""
     patch, pose = surroundings(pixels, face, _REACH, _WORKING_WIDTH)
-    return grey(patch), pose
+    return brightened(patch), pose
 
 
 def descend(patch: Pixels, pose: Pose, steps: Floats) -> Pose:

@@ -52,5 +52,5 @@ class Texture:
 
 
 def tight_texture(crop: Pixels) -> NDArray[np.float32]:
-    """Gabor magnitudes of a crop as it is framed. Unlike gradients, they ignore the light's side."""
+    """Gabor magnitudes of a crop as it is framed. Unlike gradients, they withstand side light."""
     return texture.gabor_cells(texture.log_intensity(resized(grey(crop), _SIZE))).ravel()

@@ -8,7 +8,7 @@ from typing import Protocol
 from facerec.errors import NoSubjectError
 from facerec.imaging import haar
 from facerec.imaging.align import Aligner
-from facerec.imaging.geometry import Pose, grey
+from facerec.imaging.geometry import Pose, brightened
 from facerec.imaging.load import Photo
 from facerec.imaging.pixels import Pixels
 
@@ -17,7 +17,7 @@ _SMALLEST_FACE = 40
 _SMALLEST_SHARE = 1 / 36
 _THUMBNAIL_SHARE = 1 / 6
 _TINIEST_FACE = 16
-# The second look, at a photo in which the first found nobody, is for large faces only.
+# The second look, at a photo with nobody in its middle, is for large faces only.
 _SECOND_LOOK_SHARE = 1 / 5
 _TILTS = (0, 25, -25)
 # The widths, in image widths, that a face's box may have when the face fills the image.
@@ -39,7 +39,12 @@ class HaarDetector:
     aligner: Aligner
 
     def find(self, photo: Photo) -> list[Pose]:
-        return self.scan(photo) or self._look_again(photo)
+        poses = self.scan(photo)
+        # A bystander must not pass for the subject just because the subject is harder to find.
+        middle = Pose(complex(*photo.size) / 2, min(photo.size) / 2)
+        if not any(pose.is_same_face(middle) for pose in poses):
+            poses += self._look_again(photo, poses)
+        return poses
 
     def scan(self, photo: Photo) -> list[Pose]:
         """Find upright faces that lie within the photo."""
@@ -54,29 +59,28 @@ class HaarDetector:
         """The best pose, and its likeness to a face, supposing that a face fills the image."""
         size = complex(image.shape[1], image.shape[0])
         guesses = (Pose(size / 2, min(size.real, size.imag) * fill) for fill in _FILLS)
-        return max((self.aligner.align(image, guess) for guess in guesses), key=lambda f: f[1])
+        return max((self.aligner.settle(image, guess) for guess in guesses), key=lambda f: f[1])
 
-    def _look_again(self, photo: Photo) -> list[Pose]:
-        """Find a face that is tilted, or cut off by the photo's edges."""
+    def _look_again(self, photo: Photo, known: list[Pose]) -> list[Pose]:
+        """Find another face: a large one that is tilted, or cut off by the photo's edges."""
         smallest = max(min(photo.size) * _SECOND_LOOK_SHARE, max(photo.size) * _SMALLEST_SHARE)
         smallest = max(smallest, _TINIEST_FACE)
         image, factor = _reduced(photo, smallest)
-        pose, likeness = self.filling(image)
-        if likeness > SURE_LIKENESS:
-            return [pose.scaled(1 / factor)]
+        if not known:
+            pose, likeness = self.filling(image)
+            if likeness > SURE_LIKENESS:
+                return [pose.scaled(1 / factor)]
         for tilt in _TILTS:
             places = haar.propose(image, smallest * factor, 1.2, tilt=tilt, margin=0.15)
-            if poses := self._verified(image, places):
-                return [pose.scaled(1 / factor) for pose in poses]
+            poses = [pose.scaled(1 / factor) for pose in self._verified(image, places)]
+            if new := [pose for pose in poses if not any(map(pose.is_same_face, known))]:
+                return new
         return []
 
     def _verified(self, image: Pixels, places: Iterable[tuple[Pose, int]]) -> list[Pose]:
         judged = []
         for guess, votes in places:
-            pose, likeness = self.aligner.align(image, guess)
-            if -1 < likeness < 0.5:
-                # A poor guess can leave the cascade short of the face.
-                pose, likeness = self.aligner.align(image, pose)
+            pose, likeness = self.aligner.settle(image, guess)
             judged.append((likeness + 0.25 * math.log2(votes) - 0.1, pose))
         kept: list[Pose] = []
         for confidence, pose in sorted(judged, key=lambda item: -item[0]):
@@ -88,7 +92,7 @@ class HaarDetector:
 def _reduced(photo: Photo, smallest: float) -> tuple[Pixels, float]:
     """The photo in grey, decoded just large enough for its smallest face, and its scale."""
     longest = max(photo.size)
-    image = grey(photo.pixels(math.ceil(longest * 1.25 * haar.WINDOW / smallest)))
+    image = brightened(photo.pixels(math.ceil(longest * 1.25 * haar.WINDOW / smallest)))
     return image, max(image.shape) / longest
 
 
@@ -107,4 +111,8 @@ def choose_subject(poses: list[Pose], size: tuple[int, int]) -> Pose:
     best, *others = sorted(poses, key=prominence, reverse=True)
     if others and prominence(best) < _CLEAR_LEAD * prominence(others[0]):
         raise NoSubjectError(f"{len(poses)} faces, and none is clearly the subject; crop the photo")
+    # Next to a subject in profile, the only face found may be a neighbour's, half out of frame.
+    aside = abs(best.centre.real - middle.real)
+    if aside > 0.25 * size[0] and aside + best.width / 2 > 0.49 * size[0]:
+        raise NoSubjectError("the only clear face is cut off at the side, like a bystander's")
     return best

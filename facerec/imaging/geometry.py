@@ -114,6 +114,12 @@ def grey(pixels: Pixels) -> Pixels:
     return pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
 
 
+def brightened(pixels: Pixels) -> Pixels:
+    """Grey, with the brightest pixel made white, so that exposure does not matter."""
+    image = grey(pixels)
+    return np.asarray(cv2.convertScaleAbs(image, alpha=255 / max(int(image.max()), 1)))
+
+
 def coloured(pixels: Pixels) -> Pixels:
     return pixels if pixels.ndim == 3 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB))
 

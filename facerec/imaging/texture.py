@@ -15,14 +15,16 @@ _BANDWIDTH = 0.55
 _STRIDE = 2
 _CELL = 4
 _DIRECTIONS = 8
-_DARK_LEVEL = 4
+# Below this share of the brightest pixel, an image is mostly noise.
+_DARK_SHARE = 0.02
 _CONTRAST_FLOOR = 0.3
 
 
-def log_intensity(images: NDArray[np.uint8]) -> Floats:
-    """Light multiplies a surface's brightness; in logarithms it only adds, and filters remove it."""
-    levels: Floats = np.log(np.arange(256, dtype=np.float32) + _DARK_LEVEL)[images]
-    levels -= levels.mean(axis=(-2, -1), keepdims=True)
+def log_intensity(image: NDArray[np.uint8]) -> Floats:
+    """Light multiplies brightness; in logarithms it only adds, and the filters remove it."""
+    dark = np.float32(max(_DARK_SHARE * image.max(), 1))
+    levels: Floats = np.log(image + dark)
+    levels -= levels.mean()
     return levels
 
 

@@ -20,12 +20,14 @@ DEFAULT_FAR = 0.01
 RATES = np.array([0.5, *np.logspace(-0.5, -12, 24)])
 FACE_COUNTS = (1, 4)
 
-_TENTH = 2  # RATES[_TENTH] is 0.1
+_TENTH, _THOUSANDTH = 2, 6  # RATES[_TENTH] is 0.1
 # A quantile is measured where this many scores lie beyond it, and extrapolated further out.
 _FEWEST_BEYOND = 20
 # Pairs of enrolled people at which their scores count as much as the guess from their photos.
 _PAIRS_FOR_HALF_TRUST = 6
 _LARGEST_GUESS = 2.0
+# A camera lifts some pairs of people by more than it lifts the typical pair.
+_UNEVEN_SHIFT = 1.8
 
 
 def check_far(far: object) -> None:
@@ -58,6 +60,18 @@ class Calibration:
     def uniform(cls, curve: Array) -> Self:
         return cls(np.tile(curve, (len(FACE_COUNTS), 1)))
 
+    @classmethod
+    def of_best_scores(cls, best: Array, people: int) -> Self:
+        """From the best score that each of some strangers got among this many people."""
+        levels, normal = fisher_z(best), NormalDist()
+        # The fewer the people, the less their scores show of the tail.
+        spread = levels.std() * (1.45 + 4 / people)
+        chances = np.minimum(-np.expm1(people * np.log1p(-RATES)), 0.999)
+        return cls.uniform(levels.mean() - spread * np.array([normal.inv_cdf(c) for c in chances]))
+
+    def at_least(self, score: float) -> Self:
+        return type(self)(np.maximum(self.curves, fisher_z(score)))
+
     def thresholds(self, far: float, face_counts: Array) -> Array:
         """A score for each person, such that a share `far` of strangers reaches anybody's."""
         check_far(far)
@@ -81,6 +95,12 @@ class Population:
         deviations = np.array([normal.inv_cdf(rate) / normal.inv_cdf(0.001) for rate in RATES])
         return cls(Calibration.uniform(level * deviations), 2 * level)
 
+    @property
+    def separation(self) -> float:
+        """How far above strangers a person's own faces score, in lengths of the strangers' tail."""
+        level, rare = self.strangers.curves[0, [0, _THOUSANDTH]]
+        return float((self.own_z - level) / (rare - level)) if rare > level else 0
+
     def calibrate(
         self, own: Array, others: Array, face_counts: Array, unseen: float
     ) -> Calibration:
@@ -90,12 +110,14 @@ class Population:
         faces against other people. `unseen` is how far to raise thresholds with neither to go by.
         """
         curves = self.strangers.curves
+        # Along axes strangers score about 0, but a network's own cosines may all lie far above it.
+        level = float(curves[0, 0])
         # A shared camera raises the scores between people much as it raises those within one.
         guess = unseen
         if own.size:
-            likeness = max(float(np.median(fisher_z(own))) / self.own_z, 1)
+            likeness = max((float(np.median(fisher_z(own))) - level) / (self.own_z - level), 1)
             guess = min(likeness**0.8, max(_LARGEST_GUESS, unseen))
-        raised = curves * guess
+        raised = level + (curves - level) * guess
         if others.size:
             # Quantiles, since one person enrolled under two names must not raise the bar for all.
             middle, tenth = np.quantile(fisher_z(others), 1 - RATES[[0, _TENTH]])
@@ -104,7 +126,8 @@ class Population:
                 np.interp(typical, FACE_COUNTS, curves[:, j]) for j in (0, _TENTH)
             )
             spread = max((tenth - middle) / (usual_tenth - usual_middle), 1)
-            observed = middle + spread * (curves - usual_middle)
+            shift = max(middle - usual_middle, 0) * _UNEVEN_SHIFT
+            observed = usual_middle + shift + spread * (curves - usual_middle)
             pairs = math.comb(len(face_counts), 2)
             raised += (observed - raised) * pairs / (pairs + _PAIRS_FOR_HALF_TRUST)
         return Calibration(np.maximum(curves, raised))

@@ -19,6 +19,8 @@ _EXAMINED = 11
 # Anything larger is a portrait, whose face is better found and cut out like any other.
 _LARGEST_CROP = 320
 _LARGEST_STORED = 192
+# How far, as a logarithm, an image's proportions may be from those of the crops.
+_SAME_SHAPE, _SIMILAR_SHAPE = 0.03, 0.3
 # A face fills an image when its box has this share of the shorter side.
 _FILLING = 0.72
 # Small images of one size in which no face is found are taken for crops, given this many.
@@ -75,32 +77,32 @@ class Locator:
         """A crop of ours in the frame that descriptors take."""
         if self.framing is None:
             return crop
-        pose, likeness = self.aligner.align(crop, self.framing.face)
+        pose, likeness = self.aligner.settle(crop, self.framing.face)
         return _recut(crop, pose if likeness > -0.5 else self.framing.face, CROP)
 
     def _poses(self, photo: Photo) -> list[Pose] | None:
         """The faces to cut out, or None if the image is a crop already."""
         if self.framing is None:
             return self.detector.find(photo)
-        size = self.framing.size
-        stretch = abs(math.log(photo.size[0] * size[1] / (photo.size[1] * size[0])))
-        image = self._as_it_is(photo).crop
-        if image.min() == image.max():
-            return []
-        alike = stretch < 0.03 and max(photo.size) <= max(*size, _LARGEST_CROP)
-        if stretch < 0.3:
-            pose, likeness = self.aligner.align(image, self.framing.face)
-            if likeness > SURE_LIKENESS and self._is_framed(pose.width):
-                return None
-        # Crops in harsh light look like no face at all, so it takes a face elsewhere to refute one.
-        poses = (HaarDetector(self.aligner).scan if alike else self.detector.find)(photo)
-        if alike and all(self._is_framed(pose.width * size[0] / photo.size[0]) for pose in poses):
-            return None
-        return poses
+        size, usual = self.framing.size, self.framing.face
 
-    def _is_framed(self, width: float) -> bool:
-        assert self.framing is not None
-        return 0.72 < width / self.framing.face.width < 1.4
+        def is_framed(pose: Pose, image_width: int) -> bool:
+            return 0.72 < pose.width * size[0] / image_width / usual.width < 1.4
+
+        stretch = abs(math.log(photo.size[0] * size[1] / (photo.size[1] * size[0])))
+        if stretch > _SAME_SHAPE or max(photo.size) > _LARGEST_CROP:
+            poses = self.detector.find(photo)
+            fits = stretch < _SIMILAR_SHAPE and len(poses) == 1
+            return None if fits and is_framed(poses[0], photo.size[0]) else poses
+        image = self._as_it_is(photo).crop
+        if grey(image).min() == grey(image).max():
+            return []
+        pose, likeness = self.aligner.settle(image, usual)
+        if likeness > SURE_LIKENESS and is_framed(pose, size[0]):
+            return None
+        # Crops in harsh light look like no face at all, so it takes a face elsewhere to refute one.
+        poses = HaarDetector(self.aligner).scan(photo)
+        return None if all(is_framed(pose, photo.size[0]) for pose in poses) else poses
 
     def _as_it_is(self, photo: Photo) -> Face:
         assert self.framing is not None

@@ -1,7 +1,9 @@
 """Rank the enrolled people for a face, and decide whether it is the first of them."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -54,20 +56,35 @@ class Matcher:
         threshold: float | None = None,
     ) -> list[Decision]:
         """Name each face's best candidate if the score reaches `threshold`, or that of `far`."""
+        step = max(_SCORES_AT_ONCE // len(self.owners), 1)
+        blocks = (self.scores(vectors[i : i + step]) for i in range(0, len(vectors), step))
+        return self.judge(chain.from_iterable(blocks), top=top, far=far, threshold=threshold)
+
+    def judge(
+        self,
+        scores: Iterable[Array],
+        *,
+        top: int = 3,
+        far: float = DEFAULT_FAR,
+        threshold: float | None = None,
+    ) -> list[Decision]:
+        """The same as `decide`, from each face's score for each person."""
         check_count("top", top)
-        if threshold is not None and not math.isfinite(threshold):
-            raise InputError(f"threshold must be a finite number, got {threshold!r}")
+        check_threshold(threshold)
         people = len(self.face_counts)
         needed = self.thresholds(far) if threshold is None else np.full(people, threshold)
-        step, top = max(_SCORES_AT_ONCE // len(self.owners), 1), min(top, people)
-        decisions = []
-        for start in range(0, len(vectors), step):
-            for scores in self.scores(vectors[start : start + step]):
-                # All who tie for the last place are sorted, so that the first enrolled wins.
-                leaders = np.flatnonzero(scores >= np.partition(scores, -top)[-top])
-                ranked = leaders[np.argsort(-scores[leaders], kind="stable")][:top]
-                candidates = [(int(person), float(scores[person])) for person in ranked]
-                best, score = candidates[0]
-                bar = float(needed[best])
-                decisions.append(Decision(best if score >= bar else None, score, bar, candidates))
+        top, decisions = min(top, people), []
+        for row in scores:
+            # All who tie for the last place are sorted, so that the first enrolled wins.
+            leaders = np.flatnonzero(row >= np.partition(row, -top)[-top])
+            ranked = leaders[np.argsort(-row[leaders], kind="stable")][:top]
+            candidates = [(int(person), float(row[person])) for person in ranked]
+            best, score = candidates[0]
+            bar = float(needed[best])
+            decisions.append(Decision(best if score >= bar else None, score, bar, candidates))
         return decisions
+
+
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not math.isfinite(threshold):
+        raise InputError(f"threshold must be a finite score, not {threshold!r}")

@@ -12,10 +12,10 @@ import numpy as np
 
 from facerec.archive import load_arrays, save_arrays
 from facerec.errors import ModelError
-from facerec.imaging.align import Aligner, Floats
+from facerec.imaging.align import HISTOGRAM_LENGTH, STAGE_VIEWS, Aligner, Floats
 from facerec.matching import unit_rows
 from facerec.names import name_key
-from facerec.recognizer.calibration import Calibration, Population
+from facerec.recognizer.calibration import FACE_COUNTS, RATES, Calibration, Population
 from facerec.scatter import Array
 from facerec.subspace import Subspace
 
@@ -67,10 +67,11 @@ class FaceModel:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
+        contents = load_arrays(path, KIND, FORMAT)
         try:
-            return cls.restore(*load_arrays(path, KIND, FORMAT))
-        except (KeyError, TypeError) as error:
-            raise ModelError(f"{path} is a damaged {KIND}: it lacks {error}") from None
+            return cls.restore(*contents)
+        except (LookupError, TypeError, ValueError) as error:
+            raise ModelError(f"{path} is a damaged {KIND} ({error!r})") from None
 
     @staticmethod
     @cache
@@ -98,12 +99,14 @@ class FaceModel:
         axes = None
         if "codes" in arrays:
             axes = GeneralAxes(arrays["mean"], arrays["codes"], arrays["scales"])
+            _require(axes.codes, *axes.scales.shape, *axes.mean.shape)
+        curves = _require(arrays["strangers"], len(FACE_COUNTS), len(RATES))
         return cls(
             settings["features"],
             settings["checksum"],
             restore_aligner(arrays),
             axes,
-            Population(Calibration(arrays["strangers"]), settings["own_z"]),
+            Population(Calibration(curves), float(settings["own_z"])),
             arrays["people"],
             settings["is_own"],
         )
@@ -132,7 +135,14 @@ def export_aligner(aligner: Aligner) -> dict[str, Array]:
 
 
 def restore_aligner(arrays: Mapping[str, Array]) -> Aligner:
-    return Aligner(arrays["aligner_steps"], arrays["aligner_verifier"])
+    steps = _require(arrays["aligner_steps"], len(STAGE_VIEWS), HISTOGRAM_LENGTH, 4)
+    return Aligner(steps, _require(arrays["aligner_verifier"], HISTOGRAM_LENGTH))
+
+
+def _require(array: Array, *shape: int) -> Array:
+    if array.shape != shape or array.dtype.kind not in "if":
+        raise ValueError(f"expected numbers of shape {shape}, got {array.dtype} {array.shape}")
+    return array
 
 
 def name_hash(name: str) -> int:

@@ -218,14 +218,15 @@ class Recognizer:
     def fit(self, vectors: Array, people: Array) -> Space:
         """Learn from enrolled faces; `people` numbers each one's person."""
         if self.general:
-            cropped = self.locator.framing is not None
-            return general_space(vectors, np.asarray(people), self.general.population, cropped)
+            cropped, is_network = self.locator.framing is not None, self.general.axes is None
+            population = self.general.population
+            return general_space(vectors, np.asarray(people), population, cropped, is_network)
         return fitted_space(vectors, np.asarray(people), self.settings)
 
     def match(self, vectors: Array, people: Array) -> Matcher:
         """The matcher of a gallery with these faces. People are renumbered from 0, in order."""
         space, groups = self.fit(vectors, people), rows_by_person(np.asarray(people))
-        templates = [space.templates(vectors[rows]) for rows in groups]
+        templates = space.templates_of(vectors, groups)
         owners = np.repeat(np.arange(len(groups)), [len(rows) for rows in templates])
         return Matcher(space, np.concatenate(templates), owners, np.array([len(g) for g in groups]))
 

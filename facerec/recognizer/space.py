@@ -10,7 +10,7 @@ import numpy as np
 from facerec.discriminant import fisher_axes
 from facerec.imaging.align import Floats
 from facerec.matching import unit_rows
-from facerec.recognizer.calibration import RATES, Calibration, Population, fisher_z, tail_curve
+from facerec.recognizer.calibration import RATES, Calibration, Population, fisher_z
 from facerec.recognizer.settings import DEFAULT_FEATURES, Settings
 from facerec.scatter import Array
 from facerec.subspace import Subspace, principal_axes
@@ -23,12 +23,11 @@ _CALIBRATION_FACES = 10
 _UNSEEN_PHOTOS, _UNSEEN_CROPS = 1.7, 2.1
 
 _FOLDS = 3
-_DOUBT = 4
 # Under this many people a fitted subspace cannot calibrate itself, and floors take over. They lie
 # above what 99% of strangers scored against one person, and against a few, in small galleries.
-_ENOUGH = 15
-_FLOORS = {DEFAULT_FEATURES: (0.975, 0.45), "pixels": (0.8, 0.68)}
-_UNKNOWN_FLOORS = 0.99, 0.9
+_ENOUGH = 16
+_FLOORS = {DEFAULT_FEATURES: (0.975, 0.47), "pixels": (0.996, 0.85)}
+_UNKNOWN_FLOORS = 0.999, 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,14 +53,23 @@ class Space:
         """
         if self.subspace is None:
             return unit_rows(vectors)
-        coordinates = unit_rows(vectors - self.subspace.mean) @ self.subspace.components.T
-        within = np.linalg.norm(coordinates @ self._to_orthonormal, axis=1, keepdims=True)
-        return np.asarray(unit_rows(coordinates) * within, np.float32)
+        centred = vectors - self.subspace.mean
+        coordinates = centred @ self.subspace.components.T
+        within = np.linalg.norm(coordinates @ self._to_orthonormal, axis=1)
+        whole = np.sqrt(np.einsum("ij,ij->i", centred, centred))
+        share = np.divide(within, whole, out=np.zeros_like(within), where=whole > 0)
+        return np.asarray(unit_rows(coordinates) * share[:, None], np.float32)
 
     def templates(self, vectors: Array) -> Floats:
         """The rows that stand for one person: each face, or for Fisherfaces their mean."""
-        rows = unit_rows(vectors if self.subspace is None else self.subspace.project(vectors))
-        return rows if self.keeps_each_face else unit_rows(rows.mean(axis=0, keepdims=True))
+        return self.templates_of(vectors, [np.arange(len(vectors))])[0]
+
+    def templates_of(self, vectors: Array, groups: list[Array]) -> list[Floats]:
+        """The templates of each person, whose faces are those rows of `vectors`."""
+        faces = unit_rows(vectors if self.subspace is None else self.subspace.project(vectors))
+        if self.keeps_each_face:
+            return [faces[rows] for rows in groups]
+        return list(unit_rows(np.stack([faces[rows].mean(axis=0) for rows in groups]))[:, None])
 
     def truncated(self, count: int) -> "Space":
         """The same space with its first `count` axes alone, for ranking."""
@@ -96,8 +104,12 @@ class Space:
         return np.asarray(vectors / np.sqrt(np.maximum(values, values[-1] * 1e-7)), np.float32)
 
 
-def general_space(vectors: Array, people: Array, population: Population, cropped: bool) -> Space:
+def general_space(
+    vectors: Array, people: Array, population: Population, cropped: bool, is_network: bool
+) -> Space:
     """For vectors that a general model has projected already: only the calibration is learned."""
+    # A network has met every kind of camera in its training, and is swayed less by one.
+    unseen = (_UNSEEN_CROPS if cropped else _UNSEEN_PHOTOS) ** (0.5 if is_network else 1)
 
     def calibrate() -> Calibration:
         chosen = rows_by_person(people)[:CALIBRATION_PEOPLE]
@@ -108,7 +120,7 @@ def general_space(vectors: Array, people: Array, population: Population, cropped
             own_scores(groups),
             np.concatenate(others).ravel(),
             np.array([len(group) for group in groups]),
-            _UNSEEN_CROPS if cropped else _UNSEEN_PHOTOS,
+            unseen,
         )
 
     return Space(None, False, calibrate)
@@ -126,7 +138,9 @@ def fitted_space(vectors: Array, people: Array, settings: Settings) -> Space:
     subspace: Subspace | None = None
     if len(groups) > 1:
         if settings.method == "eigenfaces":
-            subspace = principal_axes(vectors, information=settings.information)
+            subspace = principal_axes(
+                vectors, information=settings.information, whole_spectrum=False
+            )
         else:
             subspace = fisher_axes(vectors, people)
         if len(subspace.components) == 0:
@@ -134,19 +148,19 @@ def fitted_space(vectors: Array, people: Array, settings: Settings) -> Space:
 
     def calibrate() -> Calibration:
         alone, few = _FLOORS.get(settings.features, _UNKNOWN_FLOORS)
-        floor = np.full(len(RATES), fisher_z(alone if subspace is None else few))
         if subspace is None or len(groups) < 2 * _FOLDS:
-            return Calibration.uniform(floor)
-        curve = tail_curve(_held_out_scores(vectors, people, settings))
-        # The fewer the people, the less their scores show of the tail.
-        curve += (curve - curve[0]) * min(_DOUBT / len(groups), 0.3)
-        return Calibration.uniform(curve if len(groups) >= _ENOUGH else np.maximum(curve, floor))
+            floor = fisher_z(alone if subspace is None else few)
+            return Calibration.uniform(np.full(len(RATES), floor))
+        measured = Calibration.of_best_scores(
+            _held_out_scores(vectors, people, settings), len(groups)
+        )
+        return measured if len(groups) >= _ENOUGH else measured.at_least(few)
 
     return Space(subspace, settings.method == "eigenfaces", calibrate)
 
 
 def _held_out_scores(vectors: Array, people: Array, settings: Settings) -> Array:
-    """Refit without some of the people, who then score as strangers do."""
+    """Refit without some of the people, and return their best scores as strangers."""
     groups, scores = rows_by_person(people), []
     for fold in range(_FOLDS):
         present = [rows for index, rows in enumerate(groups) if index % _FOLDS != fold]
@@ -154,7 +168,8 @@ def _held_out_scores(vectors: Array, people: Array, settings: Settings) -> Array
         kept = np.concatenate(present)
         space = fitted_space(vectors[kept], people[kept], settings)
         strangers = space.project(vectors[np.concatenate(absent)])
-        scores += [(strangers @ space.templates(vectors[rows]).T).max(axis=1) for rows in present]
+        templates = np.concatenate(space.templates_of(vectors, present))
+        scores.append((strangers @ templates.T).max(axis=1))
     return np.concatenate(scores)
 
 

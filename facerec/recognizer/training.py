@@ -126,11 +126,17 @@ def train_model(
     features = recognizer.settings.features
     rest, held = summed(False), summed(True)
     _require_people(len(rest.classes) + len(held.classes), "have a usable face")
-    population = _measure(_fit(rest, features), described)
+    population = _measure(_fit(rest, features).project, described)
+    # A network is trained on far more faces than these, and may be best left as it is.
+    plain = _measure(unit_rows, described) if features not in (DEFAULT_FEATURES, "pixels") else None
     everybody = rest + held
     del rest, held
     hashes = np.array(sorted(name_hash(str(name)) for name in counts), np.int64)
-    aligner, axes = recognizer.locator.aligner, _fit(everybody, features)
+    aligner, axes = recognizer.locator.aligner, None
+    if plain and plain.separation > population.separation:
+        population = plain
+    else:
+        axes = _fit(everybody, features)
     model = FaceModel(features, checksum_of(features), aligner, axes, population, hashes)
     return Training(model, len(samples) - len(skipped), len(everybody.classes), skipped)
 
@@ -164,7 +170,7 @@ def _summarise(recognizer: Recognizer, keep: bool, batch: list[Numbered]) -> _Ba
 
 
 def _worn(crop: Pixels, random: np.random.Generator) -> Pixels:
-    """The face as another camera might give it, so that the camera counts as noise, not identity."""
+    """The face as another camera might give it, so that cameras count as noise, not identity."""
     height, width = crop.shape[:2]
     frame = Frame.centred(width, height, 0.75 * width)
     image = frame.cut(crop, frame.face.moved(*random.normal(0, [0.03, 0.03, 0.012, 0.012]))) / 255
@@ -185,11 +191,11 @@ def _fit(scatter: Scatter, features: str) -> GeneralAxes:
     return GeneralAxes.of(replace(axes, components=axes.components * damping[:, None]))
 
 
-def _measure(axes: GeneralAxes, described: list[tuple[int, Floats]]) -> Population:
+def _measure(project: Callable[[Array], Floats], described: list[tuple[int, Floats]]) -> Population:
     """Score people whom the axes have not met against each other."""
     people = np.array([person for person, _ in described])
     groups = [
-        axes.project(np.stack([described[row][1] for row in rows[:_HELD_OUT_FACES]]))
+        project(np.stack([described[row][1] for row in rows[:_HELD_OUT_FACES]]))
         for rows in rows_by_person(people)
     ]
     own = own_scores(groups)

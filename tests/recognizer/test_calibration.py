@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from facerec import verify
+from facerec.errors import InputError, NoSubjectError
+from facerec.imaging.load import open_photo
+from facerec.recognizer import Settings, Space
+from facerec.recognizer.calibration import RATES, Population, tail_curve
+
+
+def open_set(recognizer, vectors, people, faces, draws=30):
+    """The shares of enrolled people rightly named, and of strangers named at all."""
+    random, right, wrong = np.random.default_rng(0), [], []
+    width = vectors.shape[-1]
+    for _ in range(draws):
+        shuffled = random.permutation(vectors)[:, random.permutation(10)]
+        enrolled = shuffled[:people, :faces].reshape(-1, width)
+        matcher = recognizer.match(enrolled, np.arange(len(enrolled)) // faces)
+        for person in range(people):
+            right += [d.person == person for d in matcher.decide(shuffled[person, faces:])]
+        wrong += [
+            d.person is not None for d in matcher.decide(shuffled[people:].reshape(-1, width))
+        ]
+    return np.mean(right), np.mean(wrong)
+
+
+@pytest.mark.parametrize("people", [1, 2, 5])
+@pytest.mark.parametrize("faces, named", [(1, 0.7), (3, 0.85)])
+def test_strangers_before_the_same_camera_stay_unnamed(for_crops, embedded, people, faces, named):
+    right, wrong = open_set(for_crops, embedded, people, faces)
+    assert right > named
+    assert wrong < 0.04
+
+
+@pytest.mark.parametrize("people", [1, 2, 7])
+@pytest.mark.parametrize(
+    "settings",
+    [Settings("eigenfaces"), Settings(features="pixels"), Settings("eigenfaces", "pixels")],
+)
+def test_fitted_methods_leave_strangers_unnamed_too(for_crops, portraits, settings, people):
+    recognizer = for_crops.replace(settings)
+    crops = [recognizer.subject(open_photo(i)).crop for images in portraits for i in images]
+    vectors = recognizer.embed(crops).reshape(13, 10, -1)
+    assert open_set(recognizer, vectors, people, 3, draws=6)[1] < 0.04
+
+
+def test_the_tail_of_an_exponential_is_recovered_far_past_the_sample():
+    scores = np.tanh(np.random.default_rng(0).exponential(0.05, 200_000))
+    assert tail_curve(scores) == pytest.approx(stats.expon(scale=0.05).isf(RATES), rel=0.1)
+
+
+@pytest.mark.parametrize("people", [1, 10, 300])
+@pytest.mark.parametrize("far", [0.1, 0.01])
+def test_the_rate_holds_at_every_gallery_size(people, far):
+    strangers = Population.assumed(np.tanh(0.1 * stats.norm.isf(0.001))).strangers
+    scores = np.tanh(np.random.default_rng(0).normal(0, 0.1, (40_000, people)))
+    named = (scores >= strangers.thresholds(far, np.ones(people))).any(axis=1)
+    assert named.mean() == pytest.approx(far, rel=0.2)
+
+
+@given(st.floats(1e-6, 0.2), st.integers(1, 13), st.integers(1, 5))
+def test_a_lower_rate_raises_the_threshold(for_crops, embedded, far, people, faces):
+    vectors = embedded[:people, :faces].reshape(people * faces, -1)
+    matcher = for_crops.match(vectors, np.arange(len(vectors)) // faces)
+    assert (matcher.thresholds(far) < matcher.thresholds(far / 2)).all()
+    assert (matcher.thresholds(far / 2) < 1).all()
+
+
+def test_a_person_enrolled_twice_does_not_lock_everybody_out(for_crops, embedded):
+    vectors = np.concatenate([*embedded[:8, :3], embedded[0, 3:6]])
+    matcher = for_crops.match(vectors, np.arange(len(vectors)) // 3)
+    named = [d.person is not None for d in matcher.decide(np.concatenate(embedded[1:8, 3:]))]
+    assert np.mean(named) > 0.75
+
+
+@pytest.mark.parametrize("method", ["fisherfaces", "eigenfaces"])
+def test_a_fitted_score_is_a_cosine_times_the_share_inside_the_subspace(for_crops, method):
+    random = np.random.default_rng(0)
+    vectors, probes = random.normal(size=(2, 12, 40)).astype(np.float32)
+    fitted = for_crops.replace(Settings(method, "pixels")).fit(vectors, np.arange(12) // 3)
+    space = Space.restore(fitted.export())
+    centred, axes = probes - space.subspace.mean, space.subspace.components
+    inside = np.linalg.norm(centred @ np.linalg.pinv(axes) @ axes, axis=1)
+    coordinates = centred @ axes.T
+    lengths = inside / np.linalg.norm(centred, axis=1) / np.linalg.norm(coordinates, axis=1)
+    assert space.project(probes) == pytest.approx(coordinates * lengths[:, None], abs=1e-4)
+
+
+def test_verify_tells_pairs_apart(portraits):
+    same = [verify(images[0], images[1]) for images in portraits]
+    different = [verify(a[0], b[0]) for a, b in zip(portraits, portraits[1:], strict=False)]
+    assert sum(map(bool, same)) >= 10
+    assert not any(different)
+    assert verify(portraits[0][1], portraits[0][0]).score == pytest.approx(same[0].score, abs=0.02)
+
+
+def test_verify_names_the_photo_that_it_cannot_use(portraits, tmp_path):
+    with pytest.raises(NoSubjectError, match="the second image: no face"):
+        verify(portraits[0][0], np.zeros((400, 400), np.uint8))
+    with pytest.raises(InputError, match=r"absent\.jpg: no such file"):
+        verify(tmp_path / "absent.jpg", portraits[0][0])
+    with pytest.raises(InputError, match="far must be"):
+        verify(portraits[0][0], portraits[0][1], far=5)

@@ -1,0 +1,149 @@
+import io
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.datasets import load_sample_images
+
+from facerec.errors import ModelError, NoSubjectError
+from facerec.imaging.geometry import Pose
+from facerec.imaging.load import open_photo
+from facerec.recognizer import Recognizer, Settings
+
+
+def vector(recognizer, image):
+    return recognizer.embed([recognizer.subject(open_photo(image)).crop])[0]
+
+
+def saved(image, form, **options):
+    stream = io.BytesIO()
+    image.save(stream, form, **options)
+    return stream.getvalue()
+
+
+def tight(image):
+    return image.crop((17, 32, 75, 100))
+
+
+@pytest.fixture(scope="module")
+def photo(scene, portraits):
+    return scene((300, 260), (portraits[0][0], 80, 50, 1.4))
+
+
+def test_the_aligner_undoes_a_poor_guess(for_photos, portraits):
+    aligner, random = for_photos.locator.aligner, np.random.default_rng(0)
+    before, after = [], []
+    for images in portraits:
+        image = np.asarray(images[0])
+        true, likeness = aligner.align(image, Pose(46 + 60j, 90))
+        assert likeness > 0
+        for move in random.normal(0, [0.1, 0.15, 0.05, 0.05], (4, 4)):
+            before.append(np.abs(move))
+            after.append(np.abs(true.move_to(aligner.align(image, true.moved(*move))[0])))
+    assert (np.median(after, axis=0) < 0.25 * np.median(before, axis=0)).all()
+
+
+CHANGES = {
+    "thumbnail": lambda photo: photo.resize((90, 78), Image.LANCZOS),
+    "tight portrait": lambda photo: photo.crop((80, 85, 195, 215)),
+    "48 megapixels": lambda photo: saved(photo.resize((7440, 6448)), "JPEG"),
+    "tilted": lambda photo: photo.rotate(28, Image.BICUBIC, fillcolor=45),
+    "underexposed": lambda photo: photo.point(lambda level: level * 0.15),
+    "mirrored": lambda photo: photo.transpose(Image.FLIP_LEFT_RIGHT),
+    "cmyk": lambda photo: saved(photo.convert("CMYK"), "JPEG", quality=95),
+    "16 bits": lambda photo: np.asarray(photo).astype(np.uint16) * 257,
+    "floats": lambda photo: np.asarray(photo.convert("RGB")) / 255,
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_the_same_face_gives_the_same_vector(for_photos, photo, change):
+    assert vector(for_photos, CHANGES[change](photo)) @ vector(for_photos, photo) > 0.75
+
+
+@pytest.mark.parametrize("scale", [0.6, 1, 9])
+def test_each_of_twenty_faces_is_found_in_its_place(for_photos, portraits, scene, embedded, scale):
+    cell = round(160 * scale)
+    placed = [(portraits[i % 13][i // 13], i % 5 * cell, i // 5 * cell, scale) for i in range(20)]
+    group = scene((5 * cell, 4 * cell), *placed)
+    faces = for_photos.locate(open_photo(saved(group, "JPEG", quality=92)))
+    places = [
+        (y + h // 2) // cell * 5 + (x + w // 2) // cell for x, y, w, h in (f.box for f in faces)
+    ]
+    assert len(set(places)) == len(places) >= 19
+    scores = for_photos.embed([face.crop for face in faces]) @ embedded.mean(axis=1).T
+    assert scores.argmax(axis=1).tolist() == [place % 13 for place in places]
+
+
+def test_the_subject_is_the_large_central_face(for_photos, portraits, scene):
+    both = scene((400, 300), (portraits[0][0], 140, 60, 1.4), (portraits[1][0], 10, 20, 0.8))
+    assert len(for_photos.locate(open_photo(both))) == 2
+    assert for_photos.subject(open_photo(both)).box[0] > 120
+    assert for_photos.subject(open_photo(both), (10, 30, 70, 70)).box[0] < 30
+
+
+def test_equal_faces_have_no_subject(for_photos, portraits, scene):
+    couple = scene((400, 200), (portraits[0][0], 80, 40, 1), (portraits[1][0], 228, 40, 1))
+    with pytest.raises(NoSubjectError, match="2 faces"):
+        for_photos.subject(open_photo(couple))
+
+
+def test_a_face_half_out_of_frame_is_not_the_subject(for_photos, portraits, scene):
+    photo = open_photo(scene((300, 200), (portraits[1][0], 220, 40, 1)))
+    assert len(for_photos.locate(photo)) == 1
+    with pytest.raises(NoSubjectError, match="cut off at the side"):
+        for_photos.subject(photo)
+
+
+def pictures_of_nobody():
+    random = np.random.default_rng(0)
+    noise = random.integers(0, 256, (240, 240), dtype=np.uint8)
+    clouds = [cv2.equalizeHist(cv2.GaussianBlur(noise, (0, 0), blur)) for blur in (2, 5)]
+    return [0 * noise, 0 * noise + 255, noise, *clouds, *load_sample_images().images]
+
+
+def test_pictures_of_nobody_have_no_face(for_photos):
+    slivers = [np.full(shape, 99, np.uint8) for shape in [(1, 1), (1, 900), (900, 2), (7, 9)]]
+    for picture in pictures_of_nobody() + slivers:
+        assert for_photos.locate(open_photo(picture)) == []
+
+
+@pytest.mark.parametrize("frame", [lambda image: image, tight], ids=["loose", "tight"])
+@pytest.mark.parametrize("people", [1, 2, 13])
+def test_pictures_of_nobody_get_no_name_among_crops(portraits, frame, people):
+    images = [frame(image) for images in portraits[:people] for image in images[:3]]
+    recognizer = Recognizer.create(Settings(), images)
+    vectors = np.stack([vector(recognizer, image) for image in images])
+    matcher = recognizer.match(vectors, np.arange(len(images)) // 3)
+    sized = [open_photo(cv2.resize(picture, images[0].size)) for picture in pictures_of_nobody()]
+    crops = [face.crop for photo in sized for face in recognizer.locate(photo)]
+    assert {decision.person for decision in matcher.decide(recognizer.embed(crops))} == {None}
+
+
+def test_framing_is_decided_from_the_images(portraits, photo):
+    def decided(images, faces="auto"):
+        recognizer = Recognizer.create(Settings(faces=faces), images)
+        return recognizer.settings.faces, recognizer.locator.is_tight
+
+    crops = [images[0] for images in portraits]
+    assert decided(crops) == decided(crops[:1]) == ("cropped", False)
+    assert decided([b"no image", *crops]) == ("cropped", False)
+    assert decided([tight(image) for image in crops]) == ("cropped", True)
+    assert decided([photo]) == decided([photo.resize((90, 78))] * 5) == ("detect", False)
+    assert decided(crops, "detect")[0] == "detect"
+    assert decided([photo], "cropped")[0] == "cropped"
+
+
+@pytest.mark.parametrize("size", [(300, 260), (92, 112), (920, 1120)])
+def test_a_whole_photo_is_never_squashed_into_a_crop(for_crops, portraits, scene, embedded, size):
+    whole = scene(size, (portraits[3][0], size[0] // 4, size[1] // 4, size[0] / 200))
+    (face,) = for_crops.locate(open_photo(whole))
+    assert face.box[2] < 0.6 * size[0]
+    assert for_crops.embed([face.crop])[0] @ embedded[3, 0] > 0.7
+
+
+def test_an_overwritten_opencv_is_named(monkeypatch):
+    monkeypatch.delattr(cv2, "CascadeClassifier")
+    with pytest.raises(ModelError, match="overwritten opencv-contrib-python-headless"):
+        Recognizer.create(Settings(), [])
