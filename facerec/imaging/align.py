@@ -1,4 +1,4 @@
-"""Refine a detector's box into the face's place, size and tilt, and tell faces from other things."""
+"""Refine a detector's box into a face's place, size and tilt; tell faces from other things."""
 
 from dataclasses import dataclass
 from functools import cache

@@ -60,7 +60,8 @@ def folded(cells: Floats) -> Floats:
 
     What differs between a face's halves is mostly light and pose, not identity.
     """
-    return (cells[0] + cells[1, ..., ::-1]).ravel()
+    both: Floats = cells[0] + cells[1, ..., ::-1]
+    return both.ravel()
 
 
 def _pooled(maps: Floats, cell: int) -> Floats:
@@ -86,7 +87,7 @@ def _pooling(length: int, cell: int) -> Floats:
 
 @cache
 def _difference(length: int) -> Floats:
-    return np.gradient(np.eye(length, dtype=np.float32), axis=0)
+    return np.asarray(np.gradient(np.eye(length), axis=0), np.float32)
 
 
 @cache

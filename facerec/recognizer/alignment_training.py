@@ -80,7 +80,7 @@ def _regress(faces: list[Example], poses: list[Pose], view: Frame) -> tuple[Floa
 def _separate(faces: list[Example], others: list[Example]) -> Floats:
     """Fit a linear support vector machine, by least squares on the examples inside its margin."""
     features = _describe(faces + others, STAGE_VIEWS[-1])
-    labels = np.repeat(np.float32([1, -1]), [len(faces), len(others)])
+    labels = np.repeat(np.array([1, -1], np.float32), [len(faces), len(others)])
     weights = _ridge(features, labels)
     for _ in range(6):
         inside = labels * (features @ weights) < 1

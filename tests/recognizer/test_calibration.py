@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -91,7 +93,7 @@ def test_a_fitted_score_is_a_cosine_times_the_share_inside_the_subspace(for_crop
 
 def test_verify_tells_pairs_apart(portraits):
     same = [verify(images[0], images[1]) for images in portraits]
-    different = [verify(a[0], b[0]) for a, b in zip(portraits, portraits[1:], strict=False)]
+    different = [verify(a[0], b[0]) for a, b in pairwise(portraits)]
     assert sum(map(bool, same)) >= 10
     assert not any(different)
     assert verify(portraits[0][1], portraits[0][0]).score == pytest.approx(same[0].score, abs=0.02)
