@@ -42,19 +42,19 @@ class FramedKernel(RadialGaussianKernel):
         return total
 
     def _planes(self, signals: Array, lags: int) -> Array:
-        return matrix_planes(signals)
+        return matrix_planes(signals, lags)
 
 
 def segment_products(signal: Array) -> Array:
     """Σ x xᴴ over the frames in each of a few equal stretches of a recording, with unit trace."""
-    length = max(len(signal), _FRAME * _SEGMENTS)
-    scaled = signal / max(np.abs(signal).max(), TINY)
-    whole = analytic(stacked([scaled], fft.next_fast_len(length, real=True))[0])[:length]
     products = np.zeros((_SEGMENTS, _FRAME, _FRAME), np.complex64)
-    frames = sliding_window_view(whole, _FRAME)[:: _FRAME // 2]
-    for product, group in zip(products, np.array_split(frames, _SEGMENTS), strict=True):
-        for block in blocks(*group.shape):
-            product += group[block].T @ group[block].conj()
+    peak = max(np.abs(signal).max(), TINY)
+    for product, stretch in zip(products, np.array_split(signal, _SEGMENTS), strict=True):
+        length = fft.next_fast_len(max(len(stretch), _FRAME), real=True)
+        whole = analytic(stacked([stretch], length)[0] / peak)
+        frames = sliding_window_view(whole, _FRAME)[:: _FRAME // 2]
+        for block in blocks(*frames.shape):
+            product += frames[block].T @ frames[block].conj()
         product /= max(product.trace().real, 1e-20)
     return products
 

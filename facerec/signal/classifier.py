@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
 from facerec.errors import LimitError
 from facerec.parallel import map_tasks
@@ -65,7 +66,9 @@ class TFDClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         is_complex = any(signal.dtype.kind == "c" for signal in signals)
         if is_complex:
             signals = [analytic(signal) for signal in signals]
-        members, biases = _fit_members(signals, codes, len(classes), self.n_jobs)
+        # The matrices are small: threads within one product only get in each other's way.
+        with threadpool_limits(1):
+            members, biases = _fit_members(signals, codes, len(classes), self.n_jobs)
         lengths = {len(signal) for signal in signals}
         length = lengths.pop() if len(lengths) == 1 else None
         return self._adopt(Ensemble(classes, biases, members, length, rate, is_complex))

@@ -19,9 +19,10 @@ from facerec.signal.checks import (
     check_positive,
 )
 from facerec.signal.kernels import Kernel, RadialGaussian
-from facerec.signal.recordings import MAX_SAMPLES, as_recording
+from facerec.signal.recordings import as_recording
 from facerec.subspace import check_count
 
+MAX_TWO_SIDED = 4_000_000
 _MAX_FRAME_LENGTH = 1024
 
 
@@ -120,7 +121,7 @@ def cohen(
         else:
             smoothed = planes.signal_planes(chosen)
             smoothed *= phi
-            values[block] = planes.planes_to_distributions(smoothed)
+            values[block] = fft.hfft(planes.lag_products(smoothed), length)
     steps = np.arange(float(length))
     return Distribution(
         (values if array.ndim == 2 else values[0]).swapaxes(-1, -2),
@@ -153,9 +154,8 @@ def framed_cohen(
         )
     rate, hop = sample_rate * (1 + two_sided), frame_length // 2
     # Longer lags fit only near a frame's centre, and would ripple from frame to frame.
-    phi = np.arange(hop)[:, None] <= hop // 2
-    if kernel is not None:
-        phi = phi * _kernel_values(kernel, frame_length, rate)
+    lags = hop // 2 + 1
+    phi = 1.0 if kernel is None else _kernel_values(kernel, frame_length, rate)[:lags]
     samples = len(recording) * (1 + two_sided)
     count = -(-samples // hop)
     frames = _complex_frames(recording, frame_length, two_sided)[:count]
@@ -168,12 +168,12 @@ def framed_cohen(
         group = frames[start : start + frames_per_column]
         # A distribution is linear in x xᴴ, so one transform serves the whole group.
         mean = sum(group[b].T @ group[b].conj() for b in blocks(*group.shape)) / len(group)
-        whole = planes.planes_to_distributions(planes.matrix_planes(np.asarray(mean)) * phi)
-        pieces.append(whole[hop // 2 : -hop // 2].reshape(splits, -1, frame_length).mean(axis=1))
+        products = planes.lag_products(planes.matrix_planes(np.asarray(mean), lags) * phi)
+        pieces.append(products[hop // 2 : -hop // 2].reshape(splits, -1, lags).mean(axis=1))
     width = frames_per_column * hop // splits
     starts = np.arange(0, samples, width)
     return Distribution(
-        np.concatenate(pieces)[: len(starts)].T,
+        fft.hfft(np.concatenate(pieces)[: len(starts)], frame_length).T,
         (starts + (width - 1) / 2) / rate,
         _frequencies(np.arange(float(frame_length)), rate, two_sided),
     )
@@ -182,10 +182,10 @@ def framed_cohen(
 def _complex_frames(recording: Array, length: int, two_sided: bool) -> Array:
     """Half-overlapping frames whose middle halves tile the recording from its first sample."""
     samples = len(recording) * (1 + two_sided)
-    if samples > MAX_SAMPLES:
-        raise LimitError(f"a two-sided distribution takes at most {MAX_SAMPLES // 2:,} samples")
+    if two_sided and len(recording) > MAX_TWO_SIDED:
+        raise LimitError(f"a two-sided distribution takes at most {MAX_TWO_SIDED:,} samples")
     # An awkward length would cost the FFT several times the memory.
-    spare = fft.next_fast_len(len(recording) + 2 * length, real=True) - len(recording)
+    spare = 2 * fft.next_fast_len(len(recording) // 2 + length, real=True) - len(recording)
     padded = np.pad(recording, (0, spare))
     padded = planes.both_sides(padded) if two_sided else planes.analytic(padded)
     padded[samples:] = 0

@@ -116,23 +116,22 @@ def _half_centring(length: int, dtype: str) -> Array:
     return turn
 
 
-def matrix_planes(matrices: Array) -> Array:
+def matrix_planes(matrices: Array, lags: int | None = None) -> Array:
     """The ambiguity functions of matrices (..., N, N): that of x xᴴ is that of x."""
     length = matrices.shape[-1]
-    products = np.zeros((*matrices.shape[:-2], lag_count(length), length), matrices.dtype)
-    for lag in range(lag_count(length)):
+    lags = lags or lag_count(length)
+    products = np.zeros((*matrices.shape[:-2], lags, length), matrices.dtype)
+    for lag in range(lags):
         products[..., lag, lag : length - lag] = matrices.diagonal(-2 * lag, -2, -1)
     products *= _half_centring(length, products.dtype.char) ** 2
     return transform_rows(products)
 
 
-def planes_to_distributions(planes: Array) -> Array:
-    """Distributions (..., time, frequency) from ambiguity functions, which it overwrites."""
-    length = planes.shape[-1]
-    products = fft.ifft(planes, overwrite_x=True)
-    products *= _half_centring(length, products.dtype.char).conj() ** 2
-    result: Array = fft.hfft(products.swapaxes(-1, -2), length)
-    return result
+def lag_products(planes: Array) -> Array:
+    """The products (..., time, lag) that ambiguity functions, which it overwrites, came from."""
+    products: Array = fft.ifft(planes, overwrite_x=True)
+    products *= _half_centring(planes.shape[-1], products.dtype.char).conj() ** 2
+    return products.swapaxes(-1, -2)
 
 
 def wigner_planes(signals: Array, out: Array) -> None:

@@ -12,7 +12,7 @@ from facerec.errors import InputError, LimitError
 from facerec.signal.checks import Array, as_signals, blocks, check_positive
 from facerec.subspace import check_count
 
-MAX_SAMPLES = 15_000_000
+MAX_SAMPLES = 10_000_000
 
 
 def check_samples(count: int) -> None:

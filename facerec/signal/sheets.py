@@ -9,9 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from facerec.errors import InputError
+from facerec.errors import InputError, LimitError
 from facerec.signal.checks import Array
 from facerec.tables import Row, find_decimal_mark, parse_number, read_rows
+
+MAX_SHEET_BYTES = 100_000_000
+MAX_SHEET_CELLS = 15_000_000
 
 _LABEL = re.compile(r"(label|class|target|category)([ _-]?(name|label|id|val|value))?")
 _TIME = re.compile(
@@ -26,6 +29,7 @@ _SPOILED_NUMBER = re.compile(r"#?n/a|#\S*[!?]|(\w+ )?\(?-?\d+[.,]\d+[-)]?")
 _UCR_NAME = re.compile(r".*_(TRAIN|TEST)")
 # A table narrower than this holds a signal in each column.
 _SHORTEST_ROW = 4
+_ROWS_TO_JUDGE_BY = 1000
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
@@ -60,6 +64,7 @@ class Content:
 
 def read_sheet(path: Path, layout: Layout) -> Content:
     """The table's signals. Errors do not repeat the path."""
+    _check_size(path)
     header, rows = _split(read_rows(path))
     width = _common_width(rows, header)
     names = header or [""] * width
@@ -86,6 +91,19 @@ def read_sheet(path: Path, layout: Layout) -> Content:
     return Content(signals, None if label is None else _labels(rows, label), notes=notes)
 
 
+def _check_size(path: Path) -> None:
+    """Refuse a table whose cells, as text, might not fit in 2 GB. A line costs as much as four."""
+    if path.stat().st_size <= MAX_SHEET_BYTES:
+        content = path.read_bytes()
+        cells = content.count(b"\t") or content.count(b";") or content.count(b",")
+        if cells + 5 * content.count(b"\n") <= MAX_SHEET_CELLS:
+            return
+    raise LimitError(
+        f"it is past a table's limits of {MAX_SHEET_BYTES // 10**6} MB, {MAX_SHEET_CELLS:,} values "
+        f"and {MAX_SHEET_CELLS // 5:,} lines; save it as .npy or .npz"
+    )
+
+
 def label_text(label: object) -> str:
     """A label as text, with one spelling for a whole number: 1.0000e+00 is "1", but 007 stays."""
     text = str(label)
@@ -95,7 +113,7 @@ def label_text(label: object) -> str:
 
 def _split(rows: list[Row]) -> tuple[list[str], list[Row]]:
     """The header, if there is one, and the rows of data, without titles and comments."""
-    widths = sorted(len(row.cells) for row in rows if _is_data(row))
+    widths = sorted(len(row.cells) for row in rows[:_ROWS_TO_JUDGE_BY] if _is_data(row))
     if not widths:
         raise NoNumbersError("it holds no rows of numbers" if rows else "it is empty")
     usual = widths[len(widths) // 2]
@@ -111,8 +129,10 @@ def _split(rows: list[Row]) -> tuple[list[str], list[Row]]:
     if usual == 1 and above and _SPOILED_NUMBER.fullmatch(above[-1].cells[0].casefold()):
         start = rows.index(above.pop())
     data = [row for row in rows[start:] if not above or row.cells != above[-1].cells]
-    totals = [row for row in data if _TOTAL.fullmatch(row.cells[0].casefold())]
-    if len(data) > 2 and totals == data[-1:]:
+    last = data[-1].cells[0]
+    if _TOTAL.fullmatch(last.casefold()) and sum(row.cells[0] == last for row in data) == 1 < len(
+        data
+    ):
         data.pop()
     return _header(rows[:start], usual), data
 
@@ -251,17 +271,11 @@ def _numbers(rows: Sequence[Row], columns: list[int]) -> Array:
         raise InputError("it has no column of samples")
     marked = (row.cells[i] for row in rows for i in columns if not row.cells[i].isdigit())
     mark = find_decimal_mark(cell for cell in marked if "." in cell or "," in cell)
-    values = np.empty((len(rows), len(columns)))
-    for index, row in enumerate(rows):
-        cells = [row.cells[i] for i in columns]
-        try:
-            values[index] = cells if mark == "." else [c.translate(_SWAP_MARKS) for c in cells]
-        except ValueError:
-            parsed = [_number(row, i, mark) for i in columns]
-            if values.dtype.kind != "c" and any(number.imag for number in parsed):
-                values = values.astype(complex)
-            values[index] = parsed if values.dtype.kind == "c" else np.real(parsed)
-    return values
+    with suppress(ValueError):
+        cells = (row.cells[i] for row in rows for i in columns)
+        plain = cells if mark == "." else (cell.translate(_SWAP_MARKS) for cell in cells)
+        return np.fromiter(map(float, plain), float).reshape(len(rows), -1)
+    return np.array([[_number(row, i, mark) for i in columns] for row in rows])
 
 
 def _number(row: Row, column: int, mark: str) -> complex:

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from facerec.scatter import widened
 from facerec.signal.checks import TINY, Array, blocks
 from facerec.signal.recordings import batches_by_length, stacked
 
@@ -68,10 +67,12 @@ def pictures(signals: Sequence[Array], views: Sequence[View]) -> dict[View, Arra
     """Each view's pictures (n, rows, columns) of the signals."""
     result: dict[View, Array] = {}
     for indices, batch in batches_by_length(signals, _BATCH_SAMPLES):
-        batch = widened(batch)
-        mean = batch.mean(axis=1)
+        # Sums are in double precision, but a long recording is never copied into it.
+        mean = batch.mean(axis=1, dtype=np.result_type(batch, float))
         batch -= mean[:, None]
-        deviation = np.maximum(batch.std(axis=1), TINY)
+        flat = batch.view(batch.real.dtype)
+        energy = np.einsum("ij,ij->i", flat, flat, dtype=float)
+        deviation = np.maximum(np.sqrt(energy / batch.shape[1]), TINY)
         batch /= deviation[:, None]
         spectrograms = {w: _spectrograms(batch, w) for w in {v.window for v in views if v.segments}}
         for view in dict.fromkeys(views):
@@ -93,7 +94,7 @@ def pictures(signals: Sequence[Array], views: Sequence[View]) -> dict[View, Arra
 def _spectrograms(batch: Array, window: int) -> Array:
     """Power (n, frames, bands) in single precision, from frames that overlap by three quarters."""
     hop, is_complex = window // 4, batch.dtype.kind == "c"
-    single = batch.astype(np.complex64 if is_complex else np.float32)
+    single = batch.astype(np.complex64 if is_complex else np.float32, copy=False)
     padded = np.pad(single, ((0, 0), ((window - hop) // 2, window // 2 + hop)))
     frames = sliding_window_view(padded, window, axis=1)[:, : batch.shape[1] : hop]
     taper = (np.hanning(window + 2)[1:-1] / np.sqrt(window)).astype(np.float32)

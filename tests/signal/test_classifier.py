@@ -137,7 +137,7 @@ def test_signals_past_the_centres_are_learned_from_too(monkeypatch):
 def test_threads_do_not_change_the_result(chirp_model):
     signals, labels = chirp_task(2, 200, seed=0)
     alone = TFDClassifier(n_jobs=1).fit(signals, labels)
-    assert_allclose(alone.predict_proba(signals), chirp_model.predict_proba(signals), atol=1e-3)
+    assert_allclose(alone.predict_proba(signals), chirp_model.predict_proba(signals))
 
 
 @pytest.mark.parametrize("estimator", [TFDClassifier, RadialGaussianKernel])

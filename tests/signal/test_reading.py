@@ -164,6 +164,11 @@ def test_a_sound_past_the_limit_is_refused(tmp_path, monkeypatch):
         read_signals(tmp_path / "a.wav")
 
 
+def test_a_table_past_the_limit_is_refused(tmp_path):
+    with pytest.raises(LimitError, match="3,000,000 lines"):
+        read(tmp_path / "long.csv", "1\n" * 3_000_001)
+
+
 def test_array_files(tmp_path):
     np.savez(tmp_path / "set.npz", X=np.array(ROWS)[:, None], y=[1.0, 2.0, 1.0], fs=250)
     dataset = read_signals(tmp_path / "set.npz")
