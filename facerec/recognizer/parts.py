@@ -46,12 +46,8 @@ def find_detector(name: str, models: Folder, aligner: Aligner) -> Detector:
 
 def checksum_of(name: str) -> str:
     """What identifies the networks behind a descriptor or detector; empty if there are none."""
-    files = {
-        "dlib": [weights.DLIB_NETWORK, weights.DLIB_LANDMARKS],
-        "sface": [weights.SFACE, weights.YUNET],
-        "yunet": [weights.YUNET],
-    }
-    return "+".join(file.sha256 for file in files.get(name, []))
+    networks = {"dlib": weights.DLIB_NETWORK, "sface": weights.SFACE, "yunet": weights.YUNET}
+    return networks[name].checksum if name in networks else ""
 
 
 def published_threshold(name: str, plug_in: Descriptor | None) -> float | None:

@@ -32,8 +32,9 @@ class DlibDescriptor:
     name = "dlib"
 
     def describe(self, crops: Sequence[Pixels]) -> Floats:
+        network = _network(self.models)
         chips = (self.chip(view) for crop in crops for view in (crop, crop[:, ::-1]))
-        rows = [_network(self.models).run(np.stack(batch)) for batch in batched(chips, _BATCH)]
+        rows = [network.run(np.stack(batch)) for batch in batched(chips, _BATCH)]
         return np.asarray(np.concatenate(rows).reshape(len(crops), 2, -1).mean(axis=1))
 
     def chip(self, crop: Pixels) -> Pixels:

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from threading import Lock
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import cv2
+import numpy as np
 
 from facerec.errors import ModelError
-from facerec.imaging.networks.weights import Folder
+from facerec.imaging.networks.weights import Folder, Weights
 
 Network = TypeVar("Network")
+
+_TAKING = Lock()
 
 
 def once(load: Callable[[Folder], Network]) -> Callable[[Folder], Network]:
@@ -27,10 +30,17 @@ def once(load: Callable[[Folder], Network]) -> Callable[[Folder], Network]:
 
 
 class Pool(Generic[Network]):
-    """Copies of one of OpenCV's networks, which serve one thread at a time."""
+    """Copies of one of OpenCV's networks, each of which serves one thread at a time.
 
-    def __init__(self, path: Path, make: Callable[[], Network]) -> None:
-        self._path, self._make = path, make
+    `create` is OpenCV's factory, and `options` its arguments after the network's content.
+    """
+
+    def __init__(
+        self, weights: Weights, models: Folder, create: Callable[..., Network], *options: Any
+    ) -> None:
+        self._path, content = weights.read(models)
+        model, no_config = np.frombuffer(content, np.uint8), np.empty(0, np.uint8)
+        self._create = partial(create, "onnx", model, no_config, *options)
         self._idle: list[Network] = []
 
     @contextmanager
@@ -44,7 +54,12 @@ class Pool(Generic[Network]):
         self._idle.append(network)
 
     def _take(self) -> Network:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            return self._make()
+        with _TAKING:
+            if self._idle:
+                return self._idle.pop()
+            # OpenCV 5 warns of a setting that its own factories make.
+            level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+            try:
+                return self._create()
+            finally:
+                cv2.utils.logging.setLogLevel(level)

@@ -50,6 +50,4 @@ class SFaceDescriptor:
 
 @once
 def _recognizers(models: Folder) -> Pool[cv2.FaceRecognizerSF]:
-    path, _ = weights.SFACE.read(models)
-    # OpenCV 4.10 reads this network from a file only.
-    return Pool(path, lambda: cv2.FaceRecognizerSF.create(str(path), ""))
+    return Pool(weights.SFACE, models, cv2.FaceRecognizerSF.create)

@@ -16,11 +16,20 @@ _DLIB_PACKAGE = "face_recognition_models"
 
 @dataclass(frozen=True)
 class Weights:
-    """A published file. It is on the Hugging Face hub in `repository`, or else one of dlib's."""
+    """A published file. It is on the Hugging Face hub in `repository`, or else one of dlib's.
+
+    `landmarks` is the file that a descriptor's network needs beside it, to align faces.
+    """
 
     file: str
     sha256: str
     repository: str | None = None
+    landmarks: "Weights | None" = None
+
+    @property
+    def checksum(self) -> str:
+        """Covers every file that the results depend on."""
+        return f"{self.sha256}+{self.landmarks.sha256}" if self.landmarks else self.sha256
 
     def read(self, models: Folder) -> tuple[Path, bytes]:
         """The file's place and its checked content. A copy in the folder `models` comes first."""
@@ -39,13 +48,18 @@ class Weights:
             return f"https://huggingface.co/{self.repository}"
         return "https://github.com/davisking/dlib-models"
 
+    @property
+    def _fetching(self) -> str:
+        beside = self.landmarks and f" (and {self.landmarks.file} from {self.landmarks._origin})"
+        return f"get it from {self._origin}{beside or ''}"
+
     def _find(self, models: Folder) -> Path:
         if models is None:
             return self._downloaded(self.repository) if self.repository else self._installed()
         # Whoever names a folder means its files, and may not want anything fetched.
         path = Path(models).expanduser() / self.file
         if not path.is_file():
-            raise ModelError(f"{path} is missing; get it from {self._origin} and put it there")
+            raise ModelError(f"{path} is missing; {self._fetching} and put it there")
         return path
 
     def _installed(self) -> Path:
@@ -72,18 +86,19 @@ class Weights:
 
     def _missing(self, problem: str, remedy: str) -> ModelError:
         return ModelError(
-            f"{self.file} {problem}: {remedy}, or get it from {self._origin}, "
+            f"{self.file} {problem}: {remedy}, or {self._fetching}, "
             "put it in a folder and name that with --models"
         )
 
 
-DLIB_NETWORK = Weights(
-    "dlib_face_recognition_resnet_model_v1.dat",
-    "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
-)
 DLIB_LANDMARKS = Weights(
     "shape_predictor_5_face_landmarks.dat",
     "c4b1e9804792707d3a405c2c16a80a20269e6675021f64a41d30fffafbc41888",
+)
+DLIB_NETWORK = Weights(
+    "dlib_face_recognition_resnet_model_v1.dat",
+    "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
+    landmarks=DLIB_LANDMARKS,
 )
 YUNET = Weights(
     "face_detection_yunet_2023mar.onnx",
@@ -94,4 +109,5 @@ SFACE = Weights(
     "face_recognition_sface_2021dec.onnx",
     "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
     "opencv/face_recognition_sface",
+    landmarks=YUNET,
 )

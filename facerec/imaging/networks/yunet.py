@@ -28,7 +28,6 @@ MEAN_LANDMARKS: Points = np.array(
 # YuNet finds faces of about 10 to 300 pixels. At the first of these sizes of a photo it sees the
 # small ones; at the second, none is too large.
 _LONGEST_SIDES = (640, 256)
-_LARGEST_FACE = 300
 _TINIEST_FACE = 16
 # OpenCV's default score is enough alone. Down to the lower one, our own verifier has to agree.
 _SURE_SCORE, _LOWEST_SCORE = 0.9, 0.6
@@ -74,14 +73,14 @@ class YuNetDetector:
                 image = rescaled(image, side / max(image.shape[:2]))
             for sighting in sightings(image, self.models):
                 yield sighting.score, sighting.pose.scaled(longest / max(image.shape[:2]))
-            if min(image.shape[:2]) <= _LARGEST_FACE * 0.8:
+            if min(image.shape[:2]) <= _LONGEST_SIDES[-1]:
                 break
 
     def _aligned(self, photo: Photo, guess: Pose) -> tuple[Pose, float]:
         longest = max(photo.size)
         pixels = photo.pixels(math.ceil(longest * CROP.face.width / guess.width))
         factor = max(pixels.shape[:2]) / longest
-        pose, likeness = self.aligner.align(pixels, guess.scaled(factor))
+        pose, likeness = self.aligner.settle(pixels, guess.scaled(factor))
         return pose.scaled(1 / factor), likeness
 
 
@@ -103,9 +102,5 @@ def as_bgr(image: Pixels) -> Pixels:
 
 @once
 def _detectors(models: Folder) -> Pool[cv2.FaceDetectorYN]:
-    path, content = weights.YUNET.read(models)
-    model, no_config = np.frombuffer(content, np.uint8), np.empty(0, np.uint8)
     size = _LONGEST_SIDES[0], _LONGEST_SIDES[0]
-    return Pool(
-        path, lambda: cv2.FaceDetectorYN.create("onnx", model, no_config, size, _LOWEST_SCORE)
-    )
+    return Pool(weights.YUNET, models, cv2.FaceDetectorYN.create, size, _LOWEST_SCORE)

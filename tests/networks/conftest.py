@@ -1,0 +1,56 @@
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from facerec.imaging.networks import weights
+from facerec.recognizer import FaceModel
+
+
+@pytest.fixture
+def publish(tmp_path, monkeypatch):
+    """Put content in a folder of networks, and have it pass for the published file."""
+    folder = tmp_path / "modèles"
+    folder.mkdir()
+
+    def put(name, content):
+        published = replace(getattr(weights, name), sha256=hashlib.sha256(content).hexdigest())
+        monkeypatch.setattr(weights, name, published)
+        (folder / published.file).write_bytes(content)
+        return folder
+
+    return put
+
+
+@pytest.fixture
+def models(publish):
+    """A folder with stand-ins for both of OpenCV's networks."""
+    pytest.importorskip("onnx")
+    from networks import standins
+
+    publish("YUNET", standins.detector())
+    return publish("SFACE", standins.descriptor())
+
+
+@pytest.fixture(scope="session")
+def aligner():
+    return FaceModel.bundled("texture").aligner
+
+
+@pytest.fixture(scope="session")
+def portrait(sample):
+    """A 320 x 240 photo in RGB, whose face is about 96 wide with its centre near (160, 120)."""
+    face = np.asarray(Image.open(sample / "s5" / "1.png").convert("RGB"))
+    return np.pad(face, [(56, 72), (114, 114), (0, 0)], "edge")
+
+
+@pytest.fixture(scope="session")
+def dlib():
+    module = pytest.importorskip("dlib")
+    try:
+        weights.DLIB_NETWORK.read(None)
+    except weights.ModelError:
+        pytest.skip("face-recognition-models is not installed")
+    return module
