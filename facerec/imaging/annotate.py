@@ -1,6 +1,7 @@
 """Draw boxes and names on a copy of a photo."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from importlib.util import find_spec
 from itertools import count
@@ -49,21 +50,25 @@ def save_new(picture: Image.Image, wanted: Path) -> Path:
     """
     if wanted.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         wanted = wanted.with_name(f"{wanted.name}.jpg")
+    with new_file(wanted) as path:
+        picture.save(path, quality=_JPEG_QUALITY, compress_level=1)
+    return path
+
+
+@contextmanager
+def new_file(wanted: Path) -> Iterator[Path]:
+    """Claim the first free name of `wanted`, `wanted-2`... The file goes again if writing fails."""
     wanted.parent.mkdir(parents=True, exist_ok=True)
     for number in count(1):
         path = wanted if number == 1 else wanted.with_stem(f"{wanted.stem}-{number}")
-        try:
-            stream = path.open("xb")
-        except FileExistsError:
-            continue
-        try:
-            with stream:
-                picture.save(stream, quality=_JPEG_QUALITY, compress_level=1)
-        except BaseException:
-            path.unlink()
-            raise
-        break
-    return path
+        with suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            break
+    try:
+        yield path
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
 
 
 def _colour(label: Label) -> tuple[int, int, int]:

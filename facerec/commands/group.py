@@ -1,0 +1,113 @@
+"""`facerec group`."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import click
+
+from facerec.commands import NOTHING_DONE, options
+from facerec.commands.inputs import samples_of, sources
+from facerec.commands.output import Format, Row, Unusable, counted, note, progress, write_rows
+from facerec.errors import InputError
+from facerec.grouping import Grouping, group_faces, save_grouping
+from facerec.grouping.files import COLUMNS, is_contact_sheet
+from facerec.sources import Sample
+
+_MANIFEST = "groups.csv"
+_EXAMPLES = 2
+
+
+@click.command()
+@sources
+@click.option(
+    "--output",
+    type=Path,
+    default=_MANIFEST,
+    show_default=True,
+    metavar="PATH",
+    help="The manifest (.csv), or a folder for it. No file is ever replaced.",
+)
+@click.option(
+    "--threshold",
+    type=float,
+    metavar="SCORE",
+    help="The mean score that joins faces; higher splits more.  [default: the model's]",
+)
+@options.features
+@options.detector
+@options.faces
+@options.model
+@options.models
+@options.jobs
+@options.scheduler
+@options.output_format
+def group(sources: tuple[str, ...], output: Path, form: Format, **choices: Any) -> None:
+    """Sort the faces in unlabelled photos by person. No photo is moved or changed.
+
+    A SOURCE is an image, a folder or a CSV manifest. Look at the contact sheet, type a name on
+    one row of each group that you want in the manifest, and enrol that.
+
+    \b
+    facerec group photos/
+    facerec enroll team.facerec groups.csv
+    """
+    manifest = output if output.suffix.lower() == ".csv" else output / _MANIFEST
+    _check_place(manifest)
+    with Unusable() as unusable:
+        samples = list(_photos(samples_of(sources, unusable)))
+        grouping = group_faces(
+            samples,
+            on_skip=unusable.report,
+            progress=partial(progress, description="Describing"),
+            **{name: value for name, value in choices.items() if value is not None},
+        )
+        if not (grouping.groups or grouping.faceless):
+            raise click.exceptions.Exit(NOTHING_DONE)
+        if grouping.faceless:
+            note(f"No face was found in {counted(len(grouping.faceless), 'photo')}.")
+        if grouping.groups:
+            _report(grouping, *save_grouping(grouping, manifest), form)
+
+
+def _check_place(manifest: Path) -> None:
+    """Fail before the long work, not after it."""
+    folder = next(parent for parent in manifest.absolute().parents if parent.exists())
+    try:
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write {manifest}: {error.strerror}; give --output") from None
+
+
+def _photos(samples: Iterable[Sample]) -> Iterator[Sample]:
+    for sample in samples:
+        if not isinstance(sample.image, Path):
+            raise InputError(f"a manifest cannot list {sample.path}, which is not an image file")
+        if not is_contact_sheet(sample.path):
+            yield sample
+
+
+def _report(grouping: Grouping, manifest: Path, sheets: list[Path], form: Format) -> None:
+    write_rows(_rows(grouping, form), form)
+    faces = counted(sum(map(len, grouping.groups)), "face")
+    groups = counted(len(grouping.groups), "group")
+    note(f"Sorted {faces} into {groups}, at a threshold of {grouping.threshold:.3f}.")
+    more = f" and {counted(len(sheets) - 1, 'more sheet')}" if sheets[1:] else ""
+    note(f"Look at {sheets[0]}{more}, and name a row of each group that you want in {manifest}.")
+    note(f"Then: facerec enroll GALLERY {manifest}")
+
+
+def _rows(grouping: Grouping, form: Format) -> Iterator[Row]:
+    """A row for each group for people, and for each face for programs."""
+    for number, faces in enumerate(grouping.groups, 1):
+        if form == "table":
+            shown = [face.path for face in faces[:_EXAMPLES]] + ["..."] * (len(faces) > _EXAMPLES)
+            yield {"group": number, "faces": len(faces), "photos": ", ".join(shown)}
+        elif form == "json":
+            yield from ({"path": f.path, "group": number, "box": list(f.box)} for f in faces)
+        else:
+            yield from (
+                dict(zip(COLUMNS, (f.path, "", number, *f.box), strict=True)) for f in faces
+            )

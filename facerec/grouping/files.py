@@ -1,0 +1,55 @@
+"""Write a grouping as a manifest for `enroll`, with contact sheets beside it."""
+
+import csv
+import io
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from facerec.grouping.sheets import contact_sheets
+from facerec.grouping.sorting import Grouping
+from facerec.imaging.annotate import new_file, save_new
+from facerec.tables import csv_cell
+
+COLUMNS = ("path", "name", "group", "x", "y", "width", "height")
+_SHEET = re.compile(r".+\.contact-sheet-[\d-]+\.jpg")
+
+
+def save_grouping(
+    grouping: Grouping, manifest: str | os.PathLike[str] = "groups.csv"
+) -> tuple[Path, list[Path]]:
+    """Write the manifest and its sheets, and return their paths.
+
+    Somebody may have filled in an earlier manifest, so `groups.csv` gives way to `groups-2.csv`.
+    """
+    with new_file(Path(manifest)) as path:
+        text = io.StringIO()
+        writer = csv.writer(text)
+        writer.writerow(COLUMNS)
+        folder = path.parent.resolve()
+        for number, group in enumerate(grouping.groups, 1):
+            for face in group:
+                writer.writerow([csv_cell(_seen_from(folder, face.path)), "", number, *face.box])
+        # Without the byte-order mark, Excel garbles letters beyond ASCII.
+        encoding = "ascii" if text.getvalue().isascii() else "utf-8-sig"
+        path.write_bytes(text.getvalue().encode(encoding, "backslashreplace"))
+    return path, [
+        save_new(sheet, path.with_name(f"{path.stem}.contact-sheet-{page}.jpg"))
+        for page, sheet in enumerate(contact_sheets(grouping.groups), 1)
+    ]
+
+
+def is_contact_sheet(path: str) -> bool:
+    """Whether this is a sheet of an earlier run, whose faces are not to be grouped again."""
+    return _SHEET.fullmatch(path) is not None
+
+
+def _seen_from(folder: Path, photo: str) -> str:
+    """Manifests are read relative to their own folder. An absolute path stays as it is."""
+    path = Path(photo)
+    # Windows has no relative path to another drive.
+    with suppress(ValueError):
+        if not path.is_absolute():
+            return Path(os.path.relpath(path.parent.resolve() / path.name, folder)).as_posix()
+    return str(path.absolute())

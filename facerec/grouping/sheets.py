@@ -1,0 +1,63 @@
+"""Contact sheets: each group's faces side by side, under its number."""
+
+import io
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from PIL import Image, ImageDraw, ImageFont
+
+from facerec.grouping.sorting import THUMBNAIL, GroupedFace
+from facerec.parallel import batched
+
+_COLUMNS, _ROWS = 16, 20
+_GAP, _HEADING = 6, 26
+_CELL = THUMBNAIL + _GAP, THUMBNAIL + _HEADING + _GAP
+# Neighbouring groups alternate between two shades.
+_SHADES = (0, 84, 140), (70, 70, 70)
+
+
+class _Run(NamedTuple):
+    """Faces of one group that stand in one row."""
+
+    number: int
+    title: str
+    faces: list[GroupedFace]
+
+
+def contact_sheets(groups: Sequence[list[GroupedFace]]) -> Iterator[Image.Image]:
+    """As many pages as it takes to show every face."""
+    font = ImageFont.load_default(15)
+    for rows in batched(_rows(groups), _ROWS):
+        columns = max(sum(len(run.faces) for run in row) for row in rows)
+        page = Image.new("RGB", (columns * _CELL[0] + _GAP, len(rows) * _CELL[1] + _GAP), "white")
+        draw = ImageDraw.Draw(page)
+        for line, row in enumerate(rows):
+            left, top = _GAP, _GAP + line * _CELL[1]
+            for run in row:
+                right = left + len(run.faces) * _CELL[0] - _GAP - 1
+                bottom = top + _HEADING + THUMBNAIL - 1
+                draw.rectangle((left, top, right, bottom), _SHADES[run.number % 2])
+                draw.text((left + 4, top + 4), run.title, "white", font)
+                for face in run.faces:
+                    with Image.open(io.BytesIO(face.thumbnail)) as picture:
+                        page.paste(
+                            picture, (left + (THUMBNAIL - picture.width) // 2, top + _HEADING)
+                        )
+                    left += _CELL[0]
+        yield page
+
+
+def _rows(groups: Sequence[list[GroupedFace]]) -> Iterator[list[_Run]]:
+    """Small groups share a row, and only one that is longer than a row is broken."""
+    row: list[_Run] = []
+    for number, group in enumerate(groups, 1):
+        for part, faces in enumerate(batched(group, _COLUMNS)):
+            if sum(len(run.faces) for run in row) + len(faces) > _COLUMNS:
+                yield row
+                row = []
+            title = f"Group {number}"
+            if len(faces) > 1:
+                title += ", continued" if part else f": {len(group):,} faces"
+            row.append(_Run(number, title, faces))
+    if row:
+        yield row

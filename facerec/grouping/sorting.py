@@ -1,0 +1,165 @@
+"""From photos to groups of faces."""
+
+import io
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+from PIL import Image
+
+from facerec.errors import InputError, LimitError, NoSubjectError
+from facerec.gallery.batches import Progress, as_samples, map_batches, watched
+from facerec.grouping.linkage import average_linkage
+from facerec.grouping.threshold import joining_threshold
+from facerec.imaging.describe import Descriptor
+from facerec.imaging.load import ImageInput, open_photo
+from facerec.imaging.pixels import Pixels
+from facerec.recognizer import DEFAULT_FEATURES, Box, Recognizer, Settings
+from facerec.recognizer.matcher import check_threshold
+from facerec.recognizer.parts import Folder
+from facerec.recognizer.recognizer import ModelInput
+from facerec.scatter import Array
+from facerec.sources import Sample
+
+# Every face is compared with every other, so the time grows with the square of their number.
+MAX_FACES = 100_000
+THUMBNAIL = 96
+
+
+@dataclass(frozen=True)
+class GroupedFace:
+    """`box` is x, y, width and height in the upright, full-size photo. `thumbnail` is a JPEG."""
+
+    path: str
+    box: Box
+    thumbnail: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """`groups` come largest first, each with its most typical face first.
+
+    `threshold` is the mean score that joined faces, `faceless` lists the photos in which none was
+    found, and `skipped` those that could not be read, each with its reason.
+    """
+
+    groups: list[list[GroupedFace]]
+    threshold: float
+    faceless: list[str]
+    skipped: list[tuple[str, str]]
+
+
+def group_faces(
+    images: Iterable[ImageInput | Sample],
+    *,
+    threshold: float | None = None,
+    features: str = DEFAULT_FEATURES,
+    detector: str = "haar",
+    faces: str = "auto",
+    model: ModelInput = None,
+    models: Folder = None,
+    descriptor: Descriptor | None = None,
+    jobs: int | None = None,
+    on_skip: Callable[[str, str], None] | None = None,
+    progress: Progress | None = None,
+) -> Grouping:
+    """Sort every face of the images by person. Two faces of one photo never share a group.
+
+    A higher `threshold` than the model's makes more and purer groups. `on_skip(path, reason)`
+    hears of each unreadable image at once. The other settings are those of a `Gallery`.
+    """
+    check_threshold(threshold)
+    # Sources may overlap.
+    samples = list({(os.path.realpath(s.path), s.box): s for s in as_samples(images)}.values())
+    _check_count(len(samples), "photos")
+    settings = Settings(features=features, detector=detector, faces=faces)
+    recognizer = Recognizer.create(
+        settings, [s.image for s in samples], model=model, models=models, descriptor=descriptor
+    )
+    if recognizer.general is None:
+        raise InputError(
+            "these crops cut off part of the face; grouping them needs a network's features"
+            if recognizer.settings.features == DEFAULT_FEATURES
+            else f"grouping needs a general model, and the features "
+            f"{recognizer.settings.features!r} have none; `facerec train` makes one"
+        )
+
+    described: list[tuple[GroupedFace, Array]] = []
+    faceless, skipped = [], []
+    outcomes = map_batches(partial(_describe, recognizer), samples, jobs)
+    for sample, outcome in zip(samples, watched(outcomes, len(samples), progress), strict=True):
+        if isinstance(outcome, str):
+            skipped.append((sample.path, outcome))
+            if on_skip:
+                on_skip(sample.path, outcome)
+        elif outcome:
+            described += outcome
+            _check_count(len(described), "faces")
+        else:
+            faceless.append(sample.path)
+
+    found, vectors = [face for face, _ in described], np.array([row for _, row in described])
+    del described
+    if threshold is None:
+        threshold = joining_threshold(recognizer.general.population, vectors)
+    return Grouping(_sorted_groups(found, vectors, threshold), threshold, faceless, skipped)
+
+
+def _check_count(count: int, things: str) -> None:
+    if count > MAX_FACES:
+        raise LimitError(f"there are over {MAX_FACES:,} {things}; group a part of them at a time")
+
+
+def _sorted_groups(
+    faces: list[GroupedFace], vectors: Array, threshold: float
+) -> list[list[GroupedFace]]:
+    photos = _places(face.path for face in faces)
+    apart = np.array([pair for rows in photos for pair in combinations(rows, 2)], np.intp)
+    groups = _places(average_linkage(vectors, threshold, apart.reshape(-1, 2)).tolist())
+    ordered = []
+    for rows in sorted(groups, key=len, reverse=True):
+        members = vectors[rows]
+        typicality = (members @ members.mean(axis=0)).round(4)
+        ordered.append([faces[rows[i]] for i in np.argsort(-typicality, kind="stable")])
+    return ordered
+
+
+def _places(keys: Iterable[object]) -> list[list[int]]:
+    """For each different key, the places at which it occurs."""
+    places = defaultdict(list)
+    for place, key in enumerate(keys):
+        places[key].append(place)
+    return list(places.values())
+
+
+def _describe(
+    recognizer: Recognizer, samples: list[Sample]
+) -> list[list[tuple[GroupedFace, Array]] | str]:
+    """For each photo, its faces with their vectors, or the reason why it cannot be read."""
+    outcomes: list[list[tuple[GroupedFace, Array]] | str] = []
+    for sample in samples:
+        try:
+            photo = open_photo(sample.image)
+            faces = (
+                [recognizer.subject(photo, sample.box)] if sample.box else recognizer.locate(photo)
+            )
+        except NoSubjectError:
+            faces = []
+        except InputError as error:
+            outcomes.append(str(error))
+            continue
+        found = [GroupedFace(sample.path, face.box, _thumbnail(face.crop)) for face in faces]
+        vectors = recognizer.embed([face.crop for face in faces])
+        outcomes.append(list(zip(found, vectors, strict=True)))
+    return outcomes
+
+
+def _thumbnail(crop: Pixels) -> bytes:
+    picture, stream = Image.fromarray(crop), io.BytesIO()
+    picture.thumbnail((THUMBNAIL, THUMBNAIL), Image.Resampling.BILINEAR)
+    picture.save(stream, "JPEG", quality=88)
+    return stream.getvalue()
