@@ -1,6 +1,8 @@
 """`facerec identify`."""
 
+import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,10 @@ from facerec.gallery import IdentifiedPhoto
 
 _VERDICT = ["path", "status", "name", "score", "threshold"]
 _BOX = ["x", "y", "width", "height"]
+_TIMES = ["start", "end"]
+_VIDEO = re.compile(
+    r"camera:\d+|.*\.(?i:mp4|m4v|mov|3gp|avi|mkv|webm|mpe?g|ts|m2?ts|flv|wmv|ogv)", re.DOTALL
+)
 
 
 @click.command()
@@ -39,7 +45,7 @@ _BOX = ["x", "y", "width", "height"]
     "folder",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    help="Save a copy of each photo here, with boxes and names. No file is ever replaced.",
+    help="Save a copy of each photo or video here, with boxes and names. No file is ever replaced.",
 )
 @options.models
 @options.jobs
@@ -56,15 +62,17 @@ def identify(
     jobs: int | None,
     form: Format,
 ) -> None:
-    """Name every face in the photos, or leave it unknown.
+    """Name every face in photos or video, or leave it unknown.
 
-    A SOURCE is an image, a folder or a CSV manifest. A face gets the name of its best candidate
-    in GALLERY if its score reaches the threshold, which is set for the gallery so that few
-    strangers do.
+    A SOURCE is an image, a folder of images, a CSV manifest, a video file, or camera:0 for the
+    first camera. A face gets the name of its best candidate in GALLERY if its score reaches the
+    threshold, which is set for the gallery so that few strangers do. In video, a face is followed
+    and gets one row, with the seconds at which it comes and goes.
 
     \b
     facerec identify team.facerec party.jpg --annotate named/
     facerec identify team.facerec photos/ --far 0.1% --json
+    facerec identify team.facerec clip.mp4
     """
     if click.get_current_context().get_parameter_source("far") is ParameterSource.DEFAULT:
         far = None
@@ -74,7 +82,8 @@ def identify(
     if not snapshot.names:
         warn(f"nobody is enrolled in {path}")
     with Unusable() as unusable:
-        samples = samples_of(sources, unusable)
+        videos = [s for s in sources if _VIDEO.fullmatch(s) and not Path(s).is_dir()]
+        samples = samples_of((s for s in sources if s not in videos), unusable)
         annotator = None
         if folder is not None:
             from facerec.commands.annotating import Annotator  # It loads fonts and drawing.
@@ -84,35 +93,44 @@ def identify(
         photos = snapshot.identify_many(samples, top=top, far=far, threshold=threshold, jobs=jobs)
         if annotator is not None:
             photos = annotator.draw(photos, unusable)
+        photos = progress(photos, "Identifying")
+        if videos:
+            from facerec.commands.video import appearances
+
+            rule = {"top": top, "far": far, "threshold": threshold}
+            photos = chain(photos, *(appearances(snapshot, v, folder, **rule) for v in videos))
         read = 0
 
         def tallied() -> Iterator[IdentifiedPhoto]:
             nonlocal read
-            for photo in progress(photos, "Identifying"):
+            for photo in photos:
                 if photo.error is None:
                     read += 1
                 else:
                     unusable.report(photo.path, photo.error)
                 yield photo
 
-        write_photos(tallied(), form, min(top, len(snapshot.names)))
+        write_photos(tallied(), form, min(top, len(snapshot.names)), timed=bool(videos))
         if not read:
             raise click.exceptions.Exit(NOTHING_DONE)
 
 
-def write_photos(photos: Iterable[IdentifiedPhoto], form: Format, candidates: int) -> None:
-    """Print a row for each face, and one for each photo that has none."""
-    rows = (row for photo in photos for row in _rows(photo))
+def write_photos(
+    photos: Iterable[IdentifiedPhoto], form: Format, candidates: int, *, timed: bool = False
+) -> None:
+    """Print a row for each face, and one for each photo that has none. Video is `timed`."""
+    times = _TIMES if timed else []
+    rows = (row for photo in photos for row in _rows(photo, times))
     if form == "json":
         write_rows(rows, form)
     elif form == "csv":
         ranks = [f"{c}_{r + 1}" for r in range(candidates) for c in ("candidate", "score")]
-        write_rows(map(_for_csv, rows), form, [*_VERDICT, *_BOX, *ranks, "error"])
+        write_rows(map(_for_csv, rows), form, [*_VERDICT, *times, *_BOX, *ranks, "error"])
     else:
         write_rows((_for_table(row) for row in rows if row["status"] != "error"), form)
 
 
-def _rows(photo: IdentifiedPhoto) -> Iterator[dict[str, Any]]:
+def _rows(photo: IdentifiedPhoto, times: list[str]) -> Iterator[dict[str, Any]]:
     for face in photo.faces:
         yield {
             "path": photo.path,
@@ -120,11 +138,12 @@ def _rows(photo: IdentifiedPhoto) -> Iterator[dict[str, Any]]:
             "name": face.name,
             "score": face.score,
             "threshold": face.threshold,
+            **{key: getattr(face, key, None) for key in times},
             "box": list(face.box),
             "candidates": [candidate._asdict() for candidate in face.candidates],
         }
     if not photo.faces:
-        row = dict.fromkeys([*_VERDICT, "box"]) | {"path": photo.path, "candidates": []}
+        row = dict.fromkeys([*_VERDICT, *times, "box"]) | {"path": photo.path, "candidates": []}
         error = {"status": "error", "error": photo.error}
         yield row | ({"status": "no_face"} if photo.error is None else error)
 

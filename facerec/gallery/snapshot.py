@@ -14,7 +14,7 @@ from facerec.gallery.batches import as_samples, map_batches
 from facerec.gallery.results import Candidate, IdentifiedFace, IdentifiedPhoto
 from facerec.imaging.load import ImageInput, open_photo
 from facerec.parallel import batched
-from facerec.recognizer import DEFAULT_FAR, Box, Face, Matcher, Recognizer
+from facerec.recognizer import DEFAULT_FAR, Box, Decision, Face, Matcher, Recognizer
 from facerec.recognizer.calibration import check_far
 from facerec.sources import Sample
 from facerec.subspace import check_count
@@ -50,7 +50,7 @@ class Snapshot:
         threshold: float | None = None,
     ) -> list[IdentifiedFace]:
         """See `Gallery.identify`."""
-        _check_rule(top, far, threshold)
+        check_rule(top, far, threshold)
         [sample] = as_samples([image])
         try:
             found = self.recognizer.locate(open_photo(sample.image))
@@ -69,7 +69,7 @@ class Snapshot:
         jobs: int | None = None,
     ) -> Iterator[IdentifiedPhoto]:
         """See `Gallery.identify_many`."""
-        _check_rule(top, far, threshold)
+        check_rule(top, far, threshold)
         # Only the recogniser travels to the workers: the names and templates stay here.
         described = map_batches(partial(_describe, self.recognizer), as_samples(images), jobs)
         return self._match(described, top, far, threshold)
@@ -93,23 +93,26 @@ class Snapshot:
         threshold: float | None,
     ) -> list[IdentifiedFace]:
         if self.matcher is None or not boxes:
-            return [IdentifiedFace(None, -math.inf, math.inf, box, []) for box in boxes]
+            return [self.identified(box, None) for box in boxes]
         decisions = self.matcher.decide(
             np.array(vectors), top=top, far=far or DEFAULT_FAR, threshold=threshold
         )
-        return [
-            IdentifiedFace(
-                None if decision.person is None else self.names[decision.person],
-                float(decision.score),
-                float(decision.threshold),
-                box,
-                [Candidate(self.names[person], float(s)) for person, s in decision.candidates],
-            )
-            for box, decision in zip(boxes, decisions, strict=True)
-        ]
+        return [self.identified(*both) for both in zip(boxes, decisions, strict=True)]
+
+    def identified(self, box: Box, decision: Decision | None) -> IdentifiedFace:
+        """A decision with names for its numbers. There is none when nobody is enrolled."""
+        if decision is None:
+            return IdentifiedFace(None, -math.inf, math.inf, box, [])
+        return IdentifiedFace(
+            None if decision.person is None else self.names[decision.person],
+            float(decision.score),
+            float(decision.threshold),
+            box,
+            [Candidate(self.names[person], float(s)) for person, s in decision.candidates],
+        )
 
 
-def _check_rule(top: int, far: float | None, threshold: float | None) -> None:
+def check_rule(top: int, far: float | None, threshold: float | None) -> None:
     """Refuse at the call, rather than when a stream comes to its first face."""
     check_count("top", top)
     if far is not None and threshold is not None:

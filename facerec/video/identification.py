@@ -1,0 +1,160 @@
+"""Name each track of a video, once."""
+
+import math
+import os
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+from pathlib import Path
+
+import numpy as np
+
+from facerec.errors import InputError
+from facerec.gallery import Gallery, IdentifiedFace
+from facerec.gallery.snapshot import Snapshot, check_rule
+from facerec.imaging.load import open_photo
+from facerec.recognizer import DEFAULT_FAR
+from facerec.video.evidence import Evidence
+from facerec.video.reading import (
+    Camera,
+    DamagedVideoError,
+    FrameProgress,
+    Video,
+    VideoFile,
+    VideoFrame,
+)
+from facerec.video.tracking import Sighting, Track, Tracker
+from facerec.video.writing import AnnotatedCopy
+
+# Somebody before a camera is decided after this long, since nobody can wait until they leave.
+LIVE_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Appearance(IdentifiedFace):
+    """One face, in view from `start` to `end` seconds. `box` is where it was first found."""
+
+    start: float
+    end: float
+
+
+def identify_video(
+    gallery: Gallery | Snapshot,
+    source: str | os.PathLike[str] | Video,
+    *,
+    top: int = 3,
+    far: float | None = None,
+    threshold: float | None = None,
+    annotate: str | os.PathLike[str] | None = None,
+    on_saved: Callable[[Path], None] | None = None,
+    on_arrival: Callable[[Appearance], None] | None = None,
+    progress: FrameProgress = iter,
+) -> Generator[Appearance, None, None]:
+    """Yield the appearances in a file or `Frames` by their start, and a `Camera`'s as they end.
+
+    `top`, `far` and `threshold` are as for a photo. `annotate` names an MP4 file to write with
+    boxes and names, once all appearances are known; no file is replaced, and `on_saved` hears
+    which was written. For a camera, `on_arrival` hears each verdict as it is reached.
+
+    Raises InputError for what is no video, and DamagedVideoError after the last appearance of one
+    that could be read in part.
+    """
+    check_rule(top, far, threshold)
+    snapshot = gallery.snapshot() if isinstance(gallery, Gallery) else gallery
+    video = VideoFile(Path(source)) if isinstance(source, str | os.PathLike) else source
+    if not hasattr(video, "frames"):
+        raise InputError(f"a video is a path, a Camera or Frames, not {type(source).__name__}")
+    patience = LIVE_SECONDS if isinstance(video, Camera) else math.inf
+    judge = _Judge(snapshot, top, far or DEFAULT_FAR, threshold, patience, on_arrival)
+    return _appearances(video, judge, Path(annotate) if annotate else None, on_saved, progress)
+
+
+def _appearances(
+    video: Video,
+    judge: "_Judge",
+    annotate: Path | None,
+    on_saved: Callable[[Path], None] | None,
+    progress: FrameProgress,
+) -> Generator[Appearance, None, None]:
+    tracker, damage = Tracker(judge.snapshot.recognizer.locator), None
+    waiting: list[tuple[float, int, Appearance]] = []
+    with ExitStack() as stack:
+        frames = stack.enter_context(closing(video.frames()))
+        copy = stack.enter_context(closing(AnnotatedCopy(video, annotate))) if annotate else None
+
+        def concluded(ended: list[Track], going_on: list[Track]) -> Iterator[Appearance]:
+            for track in ended:
+                if appearance := judge.conclude(track):
+                    heappush(waiting, (track.start, track.number, appearance))
+                    if copy:
+                        copy.name(track.number, appearance.name)
+            earliest = min((track.start for track in going_on), default=math.inf)
+            while waiting and (isinstance(video, Camera) or waiting[0][0] < earliest):
+                yield heappop(waiting)[-1]
+
+        try:
+            for number, frame in enumerate(progress(frames)):
+                sightings, ended = tracker.step(number, frame)
+                judge.examine(frame, [seen for seen in sightings if seen.frame == number])
+                if copy:
+                    copy.note(frame, sightings)
+                yield from concluded(ended, tracker.tracks)
+        except DamagedVideoError as error:
+            damage = error
+        yield from concluded(tracker.tracks, [])
+        if copy:
+            saved = copy.save(progress)
+            if on_saved:
+                on_saved(saved)
+    if damage:
+        raise damage
+
+
+@dataclass
+class _Judge:
+    """Gathers evidence on each track, for `patience` seconds at most, and gives its one verdict."""
+
+    snapshot: Snapshot
+    top: int
+    far: float
+    threshold: float | None
+    patience: float
+    on_arrival: Callable[[Appearance], None] | None
+    _evidence: dict[Track, Evidence] = field(default_factory=dict)
+
+    def examine(self, frame: VideoFrame, sightings: list[Sighting]) -> None:
+        size = frame.pixels.shape[1], frame.pixels.shape[0]
+        for track, _, pose in sightings:
+            if track not in self._evidence:
+                self._evidence[track] = Evidence(pose.box(size), frame.start)
+        due = [seen.track for seen in sightings if self._evidence[seen.track].due <= frame.start]
+        if not due:
+            return
+        recognizer, matcher = self.snapshot.recognizer, self.snapshot.matcher
+        scores = np.empty((len(due), 0))
+        if matcher:
+            photo = open_photo(frame.pixels)
+            crops = [recognizer.locator.cut(photo, track.pose).crop for track in due]
+            scores = matcher.scores(recognizer.embed(crops))
+        for track, row in zip(due, scores, strict=True):
+            evidence = self._evidence[track]
+            evidence.add(row, frame.start)
+            if frame.start - track.start >= self.patience:
+                # The verdict stands: asking again and again would in the end name a stranger.
+                evidence.due = math.inf
+                if self.on_arrival:
+                    self.on_arrival(self._verdict(track, evidence))
+
+    def conclude(self, track: Track) -> Appearance | None:
+        evidence = self._evidence.pop(track)
+        return None if track.is_fleeting else self._verdict(track, evidence)
+
+    def _verdict(self, track: Track, evidence: Evidence) -> Appearance:
+        decision = None
+        if matcher := self.snapshot.matcher:
+            [decision] = matcher.judge(
+                evidence.scores[None], top=self.top, far=self.far, threshold=self.threshold
+            )
+        face = self.snapshot.identified(evidence.box, decision)
+        return Appearance(**vars(face), start=round(track.start, 3), end=round(track.end, 3))
