@@ -17,7 +17,6 @@ from facerec.matching import unit_rows
 from facerec.names import name_key
 from facerec.recognizer.calibration import FACE_COUNTS, RATES, Calibration, Population
 from facerec.scatter import Array
-from facerec.subspace import Subspace
 
 KIND = "face model"
 FORMAT = 1
@@ -34,10 +33,10 @@ class GeneralAxes:
     scales: Floats
 
     @classmethod
-    def of(cls, subspace: Subspace) -> Self:
-        scales = np.abs(subspace.components).max(axis=1) / 127
-        codes = np.rint(subspace.components / scales[:, None]).astype(np.int8)
-        return cls(subspace.mean.astype(np.float32), codes, scales.astype(np.float32))
+    def of(cls, mean: Array, components: Array) -> Self:
+        scales = np.abs(components).max(axis=1) / 127
+        codes = np.rint(components / scales[:, None]).astype(np.int8)
+        return cls(mean.astype(np.float32), codes, scales.astype(np.float32))
 
     def project(self, descriptions: Array) -> Floats:
         """Coordinates of unit length."""

@@ -36,6 +36,7 @@ from facerec.recognizer.settings import DEFAULT_FEATURES, Settings
 from facerec.recognizer.space import own_scores, rows_by_person
 from facerec.scatter import Array, Scatter
 from facerec.sources import Sample
+from facerec.subspace import principal_axes
 
 FEWEST_PEOPLE = 12
 _AXES = 512
@@ -188,7 +189,18 @@ def _fit(scatter: Scatter, features: str) -> GeneralAxes:
     axes = fisher_axes(scatter, n_components=_AXES, shrinkage=shrinkage)
     # The leading axes tell sex and age, which strangers share; damping them thins the tail.
     damping = (1 + axes.eigenvalues / (2 * axes.eigenvalues.mean())) ** -0.25
-    return GeneralAxes.of(replace(axes, components=axes.components * damping[:, None]))
+    components = axes.components * damping[:, None]
+    # C people give C - 1 axes, among few of which any two strangers can look alike. Whitened
+    # principal axes make up the number.
+    missing = min(_AXES, scatter.n_features, scatter.n_samples // 2) - len(components)
+    if missing > 0:
+        principal = principal_axes(scatter, n_components=missing)
+        whitening = (1 + principal.eigenvalues / np.median(principal.eigenvalues)) ** -0.5
+        length = np.linalg.norm(axes.components, axis=1).mean()
+        components = np.concatenate(
+            [components, principal.components * length * whitening[:, None]]
+        )
+    return GeneralAxes.of(axes.mean, components)
 
 
 def _measure(project: Callable[[Array], Floats], described: list[tuple[int, Floats]]) -> Population:

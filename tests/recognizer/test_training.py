@@ -32,6 +32,7 @@ def test_a_model_of_ones_own_serves_a_gallery_and_survives_refit(own_model, samp
         (after,) = gallery.identify(sample / "s6" / "9.png")
         assert gallery.snapshot().recognizer.trained_on(["S5", "Ada"]) == ["S5"]
     assert before.candidates[0].name == "s6"
+    assert len(FaceModel.load(own_model).axes.codes) > 100  # not just one for each person
     assert after.score == pytest.approx(before.score, abs=1e-5)
 
 
@@ -84,7 +85,9 @@ def test_eight_bits_keep_the_scores():
     vectors = random.normal(size=(5, 900))
     expected = exact.project(vectors)
     expected /= np.linalg.norm(expected, axis=1, keepdims=True)
-    assert GeneralAxes.of(exact).project(vectors) == pytest.approx(expected, abs=0.01)
+    assert GeneralAxes.of(exact.mean, exact.components).project(vectors) == pytest.approx(
+        expected, abs=0.01
+    )
 
 
 def test_an_aligner_is_learned_from_rough_boxes(portraits, scene):
