@@ -21,3 +21,14 @@ def data():
 def sample():
     """The bundled sample: a folder per person, ten cropped faces each."""
     return Path(__file__).parents[1] / "datasets" / "sample"
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """Two Dask worker processes on the loopback address."""
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as started:
+        yield started

@@ -2,21 +2,13 @@ import os
 import signal
 
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
 from evaluation.experiments import FISHER
 from joblib import parallel_config
 
 from facerec.evaluation import RandomSplits, evaluate
 
 ARGUMENTS = ("evaluate", "sample", "--features", "pixels", "--folds", 3, "--json")
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as started:
-        yield started
 
 
 def test_threads_and_a_cluster_change_nothing(facerec, cluster):

@@ -1,0 +1,75 @@
+"""Enrolment and training on a real Dask cluster, also one that loses a worker."""
+
+import os
+import signal
+
+import numpy as np
+import pytest
+from distributed import Client
+from joblib import parallel_config
+
+from facerec import Gallery
+from facerec.commands import run
+from facerec.recognizer import FaceModel
+from facerec.recognizer.training import train_model
+from facerec.sources import load_dataset
+
+
+def templates(path):
+    snapshot = Gallery(path).snapshot()
+    return snapshot.names, snapshot.matcher.templates
+
+
+def assert_same_gallery(first, second):
+    (names, rows), (other_names, other_rows) = templates(first), templates(second)
+    assert names == other_names
+    assert rows == pytest.approx(other_rows, abs=1e-4)
+
+
+def assert_same_model(first, second):
+    assert np.abs(first.axes.codes.astype(int) - second.axes.codes).max() <= 1
+    assert first.population.own_z == pytest.approx(second.population.own_z, abs=1e-3)
+
+
+@pytest.fixture(scope="module")
+def local(sample, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("local")
+    assert run(["enroll", str(folder / "g.facerec"), str(sample), "--jobs", "1"]) == 0
+    return folder / "g.facerec", train_model(load_dataset(sample), jobs=1).model
+
+
+@pytest.fixture
+def killing(cluster):
+    """Wraps a stream, and kills a worker once its first item has passed."""
+    killed = []
+
+    def wrap(items, total=None):
+        for item in items:
+            yield item
+            if not killed:
+                killed.append(next(iter(cluster.workers.values())).pid)
+                os.kill(killed[0], signal.SIGKILL)
+
+    cluster.wait_for_workers(2)
+    with Client(cluster), parallel_config(backend="dask"):
+        yield wrap
+    assert killed
+
+
+def test_the_commands_give_what_one_machine_gives(cluster, local, sample, tmp_path):
+    gallery, model, remote = tmp_path / "g.facerec", tmp_path / "m.npz", cluster.scheduler_address
+    for command in ["enroll", gallery, sample], ["train", sample, "--output", model]:
+        before = cluster.scheduler.n_tasks
+        assert run([*map(str, command), "--scheduler", remote]) == 0
+        assert cluster.scheduler.n_tasks > before
+    assert_same_gallery(gallery, local[0])
+    assert_same_model(FaceModel.load(model), local[1])
+
+
+def test_enrolment_outlives_a_worker(killing, local, sample, tmp_path):
+    Gallery(tmp_path / "g.facerec").enroll_many(load_dataset(sample), progress=killing)
+    assert_same_gallery(tmp_path / "g.facerec", local[0])
+
+
+def test_training_outlives_a_worker(killing, local, sample):
+    assert_same_model(train_model(load_dataset(sample), progress=killing).model, local[1])
