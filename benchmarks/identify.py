@@ -1,0 +1,110 @@
+"""Identification against OpenCV's LBPH and face_recognition, and from a cold start."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from benchmarks import lbph_script
+from benchmarks.harness import FACEREC, Call, Command, Comparison, Peer, data_folder
+from facerec import Gallery
+
+_LFW_MIDDLE = 125
+
+
+def comparisons() -> Iterator[Comparison]:
+    lfw = data_folder() / "lfw"
+    with TemporaryDirectory() as scratch:
+
+        @cache
+        def enrolled(*command: str) -> Path:
+            """Each gallery is built when a comparison first needs it, outside the timing."""
+            gallery = Path(scratch) / f"{abs(hash(command))}.npz"
+            subprocess.run([*command, gallery, lfw / "enroll"], capture_output=True, check=False)
+            return gallery
+
+        def ours(source: Path, *options: str) -> Command:
+            gallery = enrolled(*FACEREC, "enroll", *options)
+            name = " ".join(["facerec identify", *options[1:]])
+            return Command(name, [*FACEREC, "identify", gallery, source, "--json"])
+
+        def script(name: str, title: str, source: Path) -> Command:
+            command = sys.executable, str(Path(__file__).with_name(name))
+            gallery = enrolled(*command, "enroll")
+            return Command(title, [*command, "identify", gallery, source], blas=("opencv",))
+
+        one = next((lfw / "probe").rglob("*.jpg"))
+        imports = Command("the imports alone", [sys.executable, "-c", "import numpy,cv2,PIL.Image"])
+        yield Comparison("Cold start: one photo", ours(one), [Peer(imports, None, target=0.5)])
+
+        large = _twelve_megapixels(lfw, Path(scratch) / "large.jpg")
+        gallery = Gallery(enrolled(*FACEREC, "enroll"))
+        lbph = lbph_script.Recogniser(enrolled(sys.executable, lbph_script.__file__, "enroll"))
+
+        def lbph_call(name: str, reduction: int) -> Call:
+            return Call(name, lambda: len(lbph.identify(large, reduction)), blas=("opencv",))
+
+        yield Comparison(
+            "One 12-megapixel photo of 6 people, in a running program",
+            Call("Gallery.identify", lambda: len(gallery.identify(large))),
+            [
+                Peer(lbph_call("Haar + LBPH", cv2.IMREAD_GRAYSCALE), None, target=5),
+                Peer(lbph_call("the same, decoded at 1/4", cv2.IMREAD_REDUCED_GRAYSCALE_4), None),
+            ],
+            describe=lambda faces: f"{faces} faces",
+        )
+        yield Comparison(
+            "One 12-megapixel photo of 6 people, whole process",
+            ours(large),
+            [Peer(script("lbph_script.py", "Haar + LBPH", large), None, target=5)],
+        )
+
+        probe, title = lfw / "probe", "LFW probes with 395 photos enrolled, whole process"
+        peer = Peer(script("lbph_script.py", "Haar + LBPH", probe), _same_faces, target=3)
+        yield Comparison(f"{title}, against OpenCV", ours(probe), [peer], _ranked_first)
+        if find_spec("face_recognition"):
+            theirs = script("face_recognition_script.py", "face_recognition", probe)
+            for options, target in ((), 10), (("--features", "dlib"), 2):
+                peers = [Peer(theirs, _same_faces, target)]
+                yield Comparison(
+                    f"{title}, against dlib", ours(probe, *options), peers, _ranked_first
+                )
+
+
+def _twelve_megapixels(lfw: Path, path: Path) -> Path:
+    """Six real photos side by side, with a sensor's noise, so that it weighs what a phone's does."""
+    wall = Image.new("RGB", (4000, 3000))
+    for place, photo in enumerate(sorted((lfw / "probe").glob("*/*_0006.jpg"))[:6]):
+        wall.paste(Image.open(photo).resize((1334, 1500)), (place % 3 * 1333, place // 3 * 1500))
+    noise = np.random.default_rng(0).normal(0, 3, (3000, 4000, 1))
+    Image.fromarray(np.clip(wall + noise, 0, 255).astype(np.uint8)).save(path, quality=92)
+    return path
+
+
+def _subjects(answer: str) -> dict[Path, str]:
+    """The first candidate for the face that covers the middle of each photo."""
+    subjects = {}
+    for row in map(json.loads, answer.splitlines()):
+        x, y, width, height = row["box"] or (0, 0, 0, 0)
+        if x < _LFW_MIDDLE < x + width and y < _LFW_MIDDLE < y + height:
+            subjects.setdefault(Path(row["path"]), row.get("candidates", [row])[0]["name"])
+    return subjects
+
+
+def _same_faces(ours: str, theirs: str) -> bool:
+    """The tools differ in whom they get right, but must have looked at the same faces."""
+    found = _subjects(theirs).keys()
+    return len(found & _subjects(ours).keys()) >= 0.98 * len(found) > 0
+
+
+def _ranked_first(answer: str) -> str:
+    right = sum(path.parent.name == name for path, name in _subjects(answer).items())
+    return f"{right / len(list((data_folder() / 'lfw' / 'probe').rglob('*.jpg'))):.1%} ranked first"
