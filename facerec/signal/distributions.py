@@ -119,9 +119,7 @@ def cohen(
         if phi is None:
             planes.wigner_planes(chosen, values[block])
         else:
-            smoothed = planes.signal_planes(chosen)
-            smoothed *= phi
-            values[block] = fft.hfft(planes.lag_products(smoothed), length)
+            _write_smoothed(chosen, phi, values[block])
     steps = np.arange(float(length))
     return Distribution(
         (values if array.ndim == 2 else values[0]).swapaxes(-1, -2),
@@ -141,8 +139,8 @@ def framed_cohen(
 ) -> Distribution:
     """`cohen` for one recording of any length, with `frame_length` rows and at most `columns`.
 
-    Frames overlap by half and each gives the middle half of its distribution, from lags up to
-    half a frame. Neighbouring times are averaged to fit the columns.
+    Frames overlap by half and each gives the middle half of its distribution, from lags that a
+    Hann taper ends at half a frame. Neighbouring times are averaged to fit the columns.
     """
     recording = as_recording(signal)
     check_positive("sample_rate", sample_rate)
@@ -154,8 +152,11 @@ def framed_cohen(
         )
     rate, hop = sample_rate * (1 + two_sided), frame_length // 2
     # Longer lags fit only near a frame's centre, and would ripple from frame to frame.
+    # Without the taper, a strong tone's side lobes would stripe the whole plane.
     lags = hop // 2 + 1
-    phi = 1.0 if kernel is None else _kernel_values(kernel, frame_length, rate)[:lags]
+    phi = np.cos(np.pi / 2 * np.arange(lags) / lags)[:, None] ** 2
+    if kernel is not None:
+        phi = phi * _kernel_values(kernel, frame_length, rate)[:lags]
     samples = len(recording) * (1 + two_sided)
     count = -(-samples // hop)
     frames = _complex_frames(recording, frame_length, two_sided)[:count]
@@ -177,6 +178,14 @@ def framed_cohen(
         (starts + (width - 1) / 2) / rate,
         _frequencies(np.arange(float(frame_length)), rate, two_sided),
     )
+
+
+def _write_smoothed(signals: Array, phi: Array, out: Array) -> None:
+    smoothed = planes.signal_planes(signals)
+    smoothed *= phi
+    products, length = planes.lag_products(smoothed), signals.shape[1]
+    for times in blocks(length, signals.size):
+        out[:, times] = fft.hfft(products[:, times], length)
 
 
 def _complex_frames(recording: Array, length: int, two_sided: bool) -> Array:

@@ -132,6 +132,8 @@ def _signal_files(folder: Path) -> Iterator[Path]:
 
 
 def _read(path: Path, layout: Layout) -> Content:
+    if path.is_fifo() or path.is_char_device():
+        raise InputError("it is a pipe or a device, which can be read only once; save it to a file")
     try:
         with path.open("rb") as stream:
             start = stream.read(6)

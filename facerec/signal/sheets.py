@@ -26,6 +26,7 @@ _COUNTER = re.compile(r"n|sample|timestamp|date|datetime")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|average|mean")
 # The top cell of a single column that is a bad value, and no heading.
 _SPOILED_NUMBER = re.compile(r"#?n/a|#\S*[!?]|(\w+ )?\(?-?\d+[.,]\d+[-)]?")
+_FILE_NAME = re.compile(r".+\.(wav|flac|ogg|mp3|npy|csv|txt)", re.IGNORECASE)
 _UCR_NAME = re.compile(r".*_(TRAIN|TEST)")
 # A table narrower than this holds a signal in each column.
 _SHORTEST_ROW = 4
@@ -67,6 +68,8 @@ def read_sheet(path: Path, layout: Layout) -> Content:
     _check_size(path)
     header, rows = _split(read_rows(path))
     width = _common_width(rows, header)
+    if width < 16 and any(map(_FILE_NAME.fullmatch, rows[0].cells)):
+        raise InputError("it describes other files, and holds no signals itself")
     names = header or [""] * width
     skipped = {i for i, name in enumerate(names) if header and _IDENTIFIER.fullmatch(name)}
     label = _named_label(names, layout)

@@ -1,3 +1,4 @@
+import os
 import wave
 
 import numpy as np
@@ -111,6 +112,7 @@ def test_a_time_column_gives_the_rate(tmp_path, header):
         (table("{l},{v}", "label,a,b,c,d,e\n", ["a", "", "b"]), "line 3 has no class label"),
         ("n/a\n1\n2\n3\n4\n", "line 1, column 1: 'n/a'"),
         ("1\n2\n#REF!\n3\n4\n", "line 3, column 1: '#REF!'"),
+        ("file,fold,label,seconds\ndog/1.wav,1,0,2.5\n", "describes other files"),
         (table("{v}"), "no class labels"),
     ],
 )
@@ -167,6 +169,13 @@ def test_a_sound_past_the_limit_is_refused(tmp_path, monkeypatch):
 def test_a_table_past_the_limit_is_refused(tmp_path):
     with pytest.raises(LimitError, match="3,000,000 lines"):
         read(tmp_path / "long.csv", "1\n" * 3_000_001)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_refused_rather_than_half_read(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(InputError, match="is a pipe"):
+        read_signals(tmp_path / "pipe")
 
 
 def test_array_files(tmp_path):

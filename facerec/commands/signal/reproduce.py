@@ -70,11 +70,13 @@ def reproduce(
     for run in progress(runs, "Reproducing", total=len(TASKS) * realisations, unit="draw"):
         for trial in run:
             trials[trial.task, trial.method].append(trial)
+    # The paper shifts no frequencies, so it has no figures to set beside such a run.
+    printed = {} if jitter else paper.PRINTED
     rows = []
     for (task, method), repeats in trials.items():
         errors = [trial.error for trial in repeats]
         support = [trial.support_vectors for trial in repeats if trial.support_vectors]
-        printed_error, printed_support = paper.PRINTED.get((task, method), (None, None))
+        printed_error, printed_support = printed.get((task, method), (None, None))
         rows.append(
             {
                 "task": task,
