@@ -3,6 +3,7 @@
 Row m of a plane holds the lag 2m samples, m = 0..ceil(N/2)-1. Negative lags are the conjugates.
 """
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 import cv2
@@ -70,19 +71,18 @@ def _shifted(signals: Array, lags: int, direction: int) -> Array:
 
 @lru_cache(maxsize=64)
 def _opencv_is_faster(length: int) -> bool:
-    """Intel's FFT, in OpenCV's x86 wheels, takes under half of SciPy's time at smooth lengths."""
+    """Intel's FFT, in OpenCV's x86 wheels, takes under half of NumPy's time at smooth lengths."""
     return length >= 16 and cv2.getOptimalDFTSize(length) == length and cv2.ipp.useIPP()
 
 
-def transform_rows(products: Array) -> Array:
-    """The FFT along the last axis of a contiguous array, which it overwrites."""
+def transform_rows(products: Array) -> None:
+    """Replace each row of a contiguous array by its FFT."""
     length = products.shape[-1]
     if _opencv_is_faster(length):
         pairs = products.view(products.real.dtype).reshape(-1, length, 2)
         cv2.dft(pairs, pairs, cv2.DFT_ROWS)
-        return products
-    result: Array = fft.fft(products, overwrite_x=True)
-    return result
+    else:
+        np.fft.fft(products, out=products)
 
 
 def _write_real_rows(halves: Array, out: Array) -> None:
@@ -105,7 +105,15 @@ def signal_planes(signals: Array, lags: int | None = None) -> Array:
     turn = _half_centring(length, signals.dtype.char)
     lags = lags or lag_count(length)
     ahead, behind = _shifted(signals * turn, lags, 1), _shifted(signals.conj() * turn, lags, -1)
-    return transform_rows(np.multiply(ahead, behind, order="C"))
+    result = np.empty(ahead.shape, ahead.dtype)
+    for rows in _cached_parts(*ahead.shape):
+        transform_rows(np.multiply(ahead[:, rows], behind[:, rows], out=result[:, rows]))
+    return result
+
+
+def _cached_parts(planes: int, rows: int, columns: int) -> Iterable[slice]:
+    """Runs of rows that fit in the cache. They must be contiguous, so only one plane is split."""
+    return blocks(rows, columns, CACHED_CELLS) if planes == 1 else [slice(None)]
 
 
 @lru_cache(maxsize=16)
@@ -124,7 +132,8 @@ def matrix_planes(matrices: Array, lags: int | None = None) -> Array:
     for lag in range(lags):
         products[..., lag, lag : length - lag] = matrices.diagonal(-2 * lag, -2, -1)
     products *= _half_centring(length, products.dtype.char) ** 2
-    return transform_rows(products)
+    transform_rows(products)
+    return products
 
 
 def lag_products(planes: Array) -> Array:
@@ -148,6 +157,5 @@ def wigner_planes(signals: Array, out: Array) -> None:
     behind = np.ndarray(
         shape, padded.dtype, padded[1], (lags + length - 1) * item, (row, -item, item)
     )
-    # A part of one plane is contiguous, as `out` must be; parts of several are not.
-    for times in blocks(length, lags, CACHED_CELLS) if count == 1 else [slice(None)]:
+    for times in _cached_parts(*shape):
         _write_real_rows(np.multiply(ahead[:, times], behind[:, times], order="C"), out[:, times])

@@ -81,6 +81,8 @@ def test_cohen_is_the_transform_of_the_weighted_ambiguity_function(n):
 
 
 @given(lengths, seeds)
+@example(300, 0)
+@example(301, 0)
 def test_a_kernel_of_ones_gives_wigner(n, seed):
     x = noise(n, seed)
     assert_allclose(cohen(x, np.ones(ambiguity(x).shape)), wigner(x), atol=1e-9)
