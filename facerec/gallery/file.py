@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
-from weakref import WeakSet
+from weakref import ref
 
 from facerec.errors import GalleryError
 
@@ -71,7 +71,9 @@ class _Connection(sqlite3.Connection):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
+        # Not a WeakSet: its callback is the first Python to run after a long statement, and
+        # a Ctrl-C that is raised in a callback is ignored.
+        self._cursors: list[ref[sqlite3.Cursor]] = []
 
     def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
         return self._watched_cursor().execute(sql, parameters)
@@ -80,15 +82,16 @@ class _Connection(sqlite3.Connection):
         return self._watched_cursor().executemany(sql, parameters)
 
     def close(self) -> None:
-        for cursor in list(self._cursors):
-            cursor.close()
+        for reference in self._cursors:
+            if cursor := reference():
+                cursor.close()
         with suppress(sqlite3.Error):
             self.rollback()
         super().close()
 
     def _watched_cursor(self) -> sqlite3.Cursor:
         cursor = self.cursor()
-        self._cursors.add(cursor)
+        self._cursors = [*(living for living in self._cursors if living()), ref(cursor)]
         return cursor
 
 

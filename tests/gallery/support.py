@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+from numpy.random import default_rng  # Now, since its import can swallow a Ctrl-C.
 from PIL import Image
 
 SAMPLE = Path(__file__).parents[2] / "datasets" / "sample"
@@ -33,7 +34,7 @@ def scene(*paths, scale=1.5):
 def variant(path, seed):
     """The image with a little noise: another photo, as far as a gallery can tell."""
     with Image.open(path) as image:
-        noise = np.random.default_rng(seed).integers(-2, 3, image.size[::-1])
+        noise = default_rng(seed).integers(-2, 3, image.size[::-1])
         return np.clip(np.asarray(image) + noise, 0, 255).astype(np.uint8)
 
 

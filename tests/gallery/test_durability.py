@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,9 @@ def test_a_killed_writer_leaves_it_whole_with_all_that_was_acknowledged(path):
                 time.sleep(rng.uniform(0, 0.05))
             fatal = signal.SIGINT if round_number % 4 == 2 else signal.SIGKILL
             writer.send_signal(fatal)
+            with suppress(subprocess.TimeoutExpired):
+                writer.wait(60)
+            writer.kill()  # One that ignored the signal fails the test, rather than hang it.
             log += writer.stdout.read()
         assert writer.returncode == -fatal
         allowed = [people]
