@@ -80,7 +80,7 @@ def comparisons() -> Iterator[Comparison]:
 
 
 def _twelve_megapixels(lfw: Path, path: Path) -> Path:
-    """Six real photos side by side, with a sensor's noise, so that it weighs what a phone's does."""
+    """Six real photos side by side, with a sensor's noise, so that it weighs as a phone's does."""
     wall = Image.new("RGB", (4000, 3000))
     for place, photo in enumerate(sorted((lfw / "probe").glob("*/*_0006.jpg"))[:6]):
         wall.paste(Image.open(photo).resize((1334, 1500)), (place % 3 * 1333, place // 3 * 1500))

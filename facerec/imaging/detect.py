@@ -1,7 +1,7 @@
 """Find the faces in a photo, and choose the one that it is a photo of."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -12,14 +12,19 @@ from facerec.imaging.geometry import Pose, brightened
 from facerec.imaging.load import Photo
 from facerec.imaging.pixels import Pixels
 
+# Poses in the full-size photo, each after the confidence, above 0, that it is a face.
+Judged = list[tuple[float, Pose]]
+
 # The smallest face sought: in pixels, and as a share of the photo's longer side.
 _SMALLEST_FACE = 40
 _SMALLEST_SHARE = 1 / 36
 _THUMBNAIL_SHARE = 1 / 6
 _TINIEST_FACE = 16
-# The second look, at a photo with nobody in its middle, is for large faces only.
+# The second look, at a photo with no sure face in its middle, is for large faces only.
 _SECOND_LOOK_SHARE = 1 / 5
 _TILTS = (0, 25, -25)
+_PROFILE_VOTES = 6
+_SETTLES_IT = 0.5
 # The widths, in image widths, that a face's box may have when the face fills the image.
 _FILLS = (0.95, 1.25, 1.6)
 # Without the cascade's support, the verifier has to be surer.
@@ -34,26 +39,28 @@ class Detector(Protocol):
 
 @dataclass(frozen=True)
 class HaarDetector:
-    """A quick, lax scan with the cascade, whose proposals the aligner refines and verifies."""
+    """A quick, lax scan with the cascade, whose proposals the aligner refines and verifies.
+
+    With `profiles`, a head that is turned aside is the last resort.
+    """
 
     aligner: Aligner
+    profiles: bool = False
 
     def find(self, photo: Photo) -> list[Pose]:
-        poses = self.scan(photo)
-        # A bystander must not pass for the subject just because the subject is harder to find.
+        # Neither a bystander nor a doubtful patch may pass for a subject who is harder to find.
         middle = Pose(complex(*photo.size) / 2, min(photo.size) / 2)
-        if not any(pose.is_same_face(middle) for pose in poses):
-            poses += self._look_again(photo, poses)
-        return poses
+        judged = self._first_look(photo)
+        attempts = self._second_look(photo, is_empty=not judged)
+        while not any(sure > _SETTLES_IT and pose.is_same_face(middle) for sure, pose in judged):
+            if (more := next(attempts, None)) is None:
+                break
+            judged += more
+        return _distinct(judged)
 
     def scan(self, photo: Photo) -> list[Pose]:
         """Find upright faces that lie within the photo."""
-        longest = max(photo.size)
-        smallest = min(_SMALLEST_FACE, max(longest * _THUMBNAIL_SHARE, _TINIEST_FACE))
-        smallest = max(smallest, longest * _SMALLEST_SHARE)
-        image, factor = _reduced(photo, smallest)
-        places = haar.propose(image, smallest * factor, 1.3)
-        return [pose.scaled(1 / factor) for pose in self._verified(image, places)]
+        return _distinct(self._first_look(photo))
 
     def filling(self, image: Pixels) -> tuple[Pose, float]:
         """The best pose, and its likeness to a face, supposing that a face fills the image."""
@@ -61,32 +68,47 @@ class HaarDetector:
         guesses = (Pose(size / 2, min(size.real, size.imag) * fill) for fill in _FILLS)
         return max((self.aligner.settle(image, guess) for guess in guesses), key=lambda f: f[1])
 
-    def _look_again(self, photo: Photo, known: list[Pose]) -> list[Pose]:
-        """Find another face: a large one that is tilted, or cut off by the photo's edges."""
+    def _first_look(self, photo: Photo) -> Judged:
+        longest = max(photo.size)
+        smallest = min(_SMALLEST_FACE, max(longest * _THUMBNAIL_SHARE, _TINIEST_FACE))
+        smallest = max(smallest, longest * _SMALLEST_SHARE)
+        image, factor = _reduced(photo, smallest)
+        return self._verified(image, factor, haar.propose(image, smallest * factor, 1.3))
+
+    def _second_look(self, photo: Photo, is_empty: bool) -> Iterator[Judged]:
+        """Try in turn for large faces that are cut off by the photo's edges, tilted or turned."""
         smallest = max(min(photo.size) * _SECOND_LOOK_SHARE, max(photo.size) * _SMALLEST_SHARE)
         smallest = max(smallest, _TINIEST_FACE)
         image, factor = _reduced(photo, smallest)
-        if not known:
+        if is_empty:
             pose, likeness = self.filling(image)
             if likeness > SURE_LIKENESS:
-                return [pose.scaled(1 / factor)]
+                yield [(likeness, pose.scaled(1 / factor))]
         for tilt in _TILTS:
             places = haar.propose(image, smallest * factor, 1.2, tilt=tilt, margin=0.15)
-            poses = [pose.scaled(1 / factor) for pose in self._verified(image, places)]
-            if new := [pose for pose in poses if not any(map(pose.is_same_face, known))]:
-                return new
-        return []
+            yield self._verified(image, factor, places)
+        if self.profiles:
+            # The aligner and its verifier know no profiles, so the cascade alone must be sure,
+            # and any face that they do vouch for comes first.
+            places = haar.propose_profiles(image, smallest * factor, 1.1)
+            yield [(v * 1e-6, pose.scaled(1 / factor)) for pose, v in places if v >= _PROFILE_VOTES]
 
-    def _verified(self, image: Pixels, places: Iterable[tuple[Pose, int]]) -> list[Pose]:
+    def _verified(self, image: Pixels, factor: float, places: list[tuple[Pose, int]]) -> Judged:
         judged = []
         for guess, votes in places:
             pose, likeness = self.aligner.settle(image, guess)
-            judged.append((likeness + 0.25 * math.log2(votes) - 0.1, pose))
-        kept: list[Pose] = []
-        for confidence, pose in sorted(judged, key=lambda item: -item[0]):
-            if confidence > 0 and not any(pose.is_same_face(other) for other in kept):
-                kept.append(pose)
-        return kept
+            if (confidence := likeness + 0.25 * math.log2(votes) - 0.1) > 0:
+                judged.append((confidence, pose.scaled(1 / factor)))
+        return judged
+
+
+def _distinct(judged: Judged) -> list[Pose]:
+    """The surest pose of each face."""
+    kept: list[Pose] = []
+    for _, pose in sorted(judged, key=lambda item: -item[0]):
+        if not any(pose.is_same_face(other) for other in kept):
+            kept.append(pose)
+    return kept
 
 
 def _reduced(photo: Photo, smallest: float) -> tuple[Pixels, float]:

@@ -52,6 +52,9 @@ class Pose:
     def shifted(self, offset: complex) -> "Pose":
         return Pose(self.centre + offset, self.span)
 
+    def mirrored(self, image_width: int) -> "Pose":
+        return Pose(image_width - self.centre.conjugate(), self.span.conjugate())
+
     def moved(self, growth: float, turn: float, right: float, down: float) -> "Pose":
         """Change the log of the width, the tilt in radians, and the place in face widths."""
         return Pose(

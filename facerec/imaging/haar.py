@@ -2,20 +2,19 @@
 
 import cmath
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from facerec.errors import ModelError
 from facerec.imaging.geometry import Frame, Pose, rescaled
 from facerec.imaging.pixels import Pixels
 
 WINDOW = 20
-_CASCADE = "haarcascade_frontalface_alt2.xml"
+_FRONTAL, _PROFILE = "haarcascade_frontalface_alt2.xml", "haarcascade_profileface.xml"
 # A classifier keeps the image that it is scanning, so each is used by one thread at a time.
-_idle: list["cv2.CascadeClassifier"] = []
+_idle: dict[str, list["cv2.CascadeClassifier"]] = {_FRONTAL: [], _PROFILE: []}
 
 
 def propose(
@@ -34,16 +33,33 @@ def propose(
         offset = round(margin * min(scanned.shape))
         width, height = (side + 2 * offset for side in scanned.shape[::-1])
         scanned = Frame.centred(width, height, 1).cut(scanned, Pose(middle, turn))
-    with _classifier() as classifier:
-        boxes = classifier.detectMultiScale(scanned, step, 0)
     places = []
-    # OpenCV's threads return the windows in any order.
-    for pose, votes in _grouped(
-        [Pose.of_box(*box) for box in sorted(tuple(map(int, b)) for b in boxes)]
-    ):
+    for pose, votes in _scan(_FRONTAL, scanned, step):
         centre = middle + turn * (pose.centre - middle - offset * (1 + 1j))
         places.append((Pose(centre, pose.span * turn).scaled(1 / factor), votes))
     return places
+
+
+def propose_profiles(image: Pixels, smallest: float, step: float) -> list[tuple[Pose, int]]:
+    """The same for heads that are turned aside. The cascade knows one side, so it scans twice."""
+    factor = WINDOW / smallest
+    scanned = rescaled(image, factor)
+    mirrored = _scan(_PROFILE, np.ascontiguousarray(scanned[:, ::-1]), step)
+    places = _scan(_PROFILE, scanned, step) + [
+        (p.mirrored(scanned.shape[1]), v) for p, v in mirrored
+    ]
+    return [(pose.scaled(1 / factor), votes) for pose, votes in places]
+
+
+def _scan(cascade: str, image: Pixels, step: float) -> list[tuple[Pose, int]]:
+    try:
+        classifier = _idle[cascade].pop()
+    except IndexError:
+        classifier = cv2.CascadeClassifier(str(_cascade_file(cascade)))
+    boxes = classifier.detectMultiScale(image, step, 0)
+    _idle[cascade].append(classifier)
+    # OpenCV's threads return the windows in any order.
+    return _grouped([Pose.of_box(*box) for box in sorted(tuple(map(int, box)) for box in boxes)])
 
 
 def _grouped(windows: list[Pose]) -> list[tuple[Pose, int]]:
@@ -65,23 +81,13 @@ def _grouped(windows: list[Pose]) -> list[tuple[Pose, int]]:
     return groups
 
 
-@contextmanager
-def _classifier() -> Iterator["cv2.CascadeClassifier"]:
-    try:
-        classifier = _idle.pop()
-    except IndexError:
-        classifier = cv2.CascadeClassifier(str(_cascade_file()))
-    yield classifier
-    _idle.append(classifier)
-
-
 def require_cascades() -> None:
     """Refuse to go on with an OpenCV that lacks what detection and alignment need."""
-    _cascade_file()
+    _cascade_file(_FRONTAL)
 
 
-def _cascade_file() -> Path:
-    path = Path(cv2.__file__).parent / "data" / _CASCADE
+def _cascade_file(name: str) -> Path:
+    path = Path(cv2.__file__).parent / "data" / name
     if not (hasattr(cv2, "CascadeClassifier") and hasattr(cv2, "HOGDescriptor") and path.is_file()):
         raise ModelError(
             f"this OpenCV ({cv2.__version__}) has no Haar face detector, so another OpenCV package "

@@ -105,8 +105,7 @@ def _disturbed(faces: list[Example], share: float, random: np.random.Generator) 
 
 def _mirrored(face: Example) -> Example:
     patch, pose = face
-    centre = patch.shape[1] - pose.centre.conjugate()
-    return np.ascontiguousarray(patch[:, ::-1]), Pose(centre, pose.span.conjugate())
+    return np.ascontiguousarray(patch[:, ::-1]), pose.mirrored(patch.shape[1])
 
 
 def _cut_tight(face: Example, random: np.random.Generator) -> Example:

@@ -90,9 +90,14 @@ class Population:
 
     @classmethod
     def assumed(cls, threshold: float) -> Self:
-        """From a network's published threshold alone, taken to pass one stranger in a thousand."""
+        """From a network's published threshold alone.
+
+        It is taken to give the default rate, so that by default no threshold is ever below it.
+        """
         normal, level = NormalDist(), float(fisher_z(threshold))
-        deviations = np.array([normal.inv_cdf(rate) / normal.inv_cdf(0.001) for rate in RATES])
+        deviations = np.array(
+            [normal.inv_cdf(rate) / normal.inv_cdf(DEFAULT_FAR) for rate in RATES]
+        )
         return cls(Calibration.uniform(level * deviations), 2 * level)
 
     @property

@@ -11,7 +11,7 @@ from facerec.imaging.describe import Descriptor, Texture
 from facerec.imaging.detect import Detector, HaarDetector
 from facerec.imaging.networks import weights
 from facerec.imaging.networks.weights import Folder as Folder
-from facerec.recognizer.settings import DEFAULT_FEATURES, FEATURES
+from facerec.recognizer.settings import DEFAULT_FEATURES, FEATURES, Settings
 
 # OpenCV's figure for one comparison, from its tutorial on these networks.
 _SFACE_THRESHOLD = 0.363
@@ -36,12 +36,13 @@ def find_descriptor(name: str, models: Folder, plug_in: Descriptor | None) -> De
     )
 
 
-def find_detector(name: str, models: Folder, aligner: Aligner) -> Detector:
-    if name == "yunet":
+def find_detector(settings: Settings, models: Folder, aligner: Aligner) -> Detector:
+    if settings.detector == "yunet":
         from facerec.imaging.networks.yunet import YuNetDetector
 
         return YuNetDetector(aligner, models)
-    return HaarDetector(aligner)
+    # To all but a network, any two profiles look more alike than one person's profile and face.
+    return HaarDetector(aligner, profiles=bool(checksum_of(settings.features)))
 
 
 def checksum_of(name: str) -> str:

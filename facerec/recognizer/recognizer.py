@@ -116,7 +116,7 @@ class Recognizer:
         general = None
         if _can_use_general(settings, framing):
             general = model or FaceModel.bundled(features) or _assumed(features, aligner, plug_in)
-        locator = Locator(aligner, find_detector(settings.detector, models, aligner), framing)
+        locator = Locator(aligner, find_detector(settings, models, aligner), framing)
         return cls(settings, locator, general, models, plug_in)
 
     def export(self) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -149,7 +149,7 @@ class Recognizer:
             width, height, *pose = description["framing"]
             framing = Frame((width, height), Pose.of_numbers(*pose))
         general = FaceModel.restore(description["model"], arrays) if description["model"] else None
-        locator = Locator(aligner, find_detector(settings.detector, models, aligner), framing)
+        locator = Locator(aligner, find_detector(settings, models, aligner), framing)
         return cls(settings, locator, general, models, descriptor)
 
     @property

@@ -240,7 +240,7 @@ def _with_new_aligner(
     if len(examples) < fewest or recognizer.locator.framing:
         raise InputError(f"learning to align needs at least {fewest} whole photos with a face")
     aligner = learn_aligner(examples)
-    detector = find_detector(recognizer.settings.detector, recognizer.models, aligner)
+    detector = find_detector(recognizer.settings, recognizer.models, aligner)
     return replace(
         recognizer, locator=replace(recognizer.locator, aligner=aligner, detector=detector)
     )

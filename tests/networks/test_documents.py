@@ -36,7 +36,7 @@ def run_examples(page):
 def test_networks(capsys):
     gallery = run_examples("networks.md")["gallery"]
     assert capsys.readouterr().out.startswith("[Candidate(name='Ada'")
-    assert gallery.identify("ada2.jpg")[0].name == "Ada"
+    assert gallery.identify("ada2.jpg")[0].candidates[0].name == "Ada"
 
 
 def test_migrating(dlib, capsys):

@@ -137,7 +137,7 @@ def test_the_threshold_follows_the_published_one(models, sample):
     photo = sample / "s5" / "1.png"
     verdict = verify(photo, photo, features="sface", models=models, far=0.001)
     assert verdict.same
-    assert 0.363 <= verdict.threshold < 0.55
+    assert 0.363 <= verdict.threshold < 0.7
 
 
 def test_a_gallery_needs_the_weights_for_photos_only(models, publish, portrait, tmp_path):

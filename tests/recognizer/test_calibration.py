@@ -57,7 +57,7 @@ def test_the_tail_of_an_exponential_is_recovered_far_past_the_sample():
 @pytest.mark.parametrize("people", [1, 10, 300])
 @pytest.mark.parametrize("far", [0.1, 0.01])
 def test_the_rate_holds_at_every_gallery_size(people, far):
-    strangers = Population.assumed(np.tanh(0.1 * stats.norm.isf(0.001))).strangers
+    strangers = Population.assumed(np.tanh(0.1 * stats.norm.isf(0.01))).strangers
     scores = np.tanh(np.random.default_rng(0).normal(0, 0.1, (40_000, people)))
     named = (scores >= strangers.thresholds(far, np.ones(people))).any(axis=1)
     assert named.mean() == pytest.approx(far, rel=0.2)

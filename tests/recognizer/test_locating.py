@@ -147,3 +147,14 @@ def test_an_overwritten_opencv_is_named(monkeypatch):
     monkeypatch.delattr(cv2, "CascadeClassifier")
     with pytest.raises(ModelError, match="overwritten opencv-contrib-python-headless"):
         Recognizer.create(Settings(), [])
+
+
+def test_profiles_are_sought_for_networks_alone(for_photos, data):
+    turned = open_photo(data / "lfw/train/Ken_Watanabe/Ken_Watanabe_0001.jpg")
+    mirrored = open_photo(turned.pixels()[:, ::-1])
+    with_network = for_photos.replace(Settings(features="dlib"))
+    for photo in turned, mirrored:
+        x, y, width, height = with_network.subject(photo).box
+        assert x < 125 < x + width and y < 125 < y + height
+    with pytest.raises(NoSubjectError):
+        for_photos.subject(turned)
