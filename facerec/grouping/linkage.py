@@ -2,7 +2,7 @@
 
 The mean score between two clusters is the product of their mean vectors, so a cluster is one row.
 Joining two clusters never gives a third a better neighbour than it had. All pairs that are each
-other's best can therefore be joined at once, and only those who pointed at them must look again.
+other's best can therefore be joined at once, and what the others have found stays valid.
 """
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from facerec.scatter import Array
 
 _SCORES_AT_ONCE = 1 << 23
+_UNKNOWN = -1
 
 
 def average_linkage(vectors: Array, threshold: float, apart: Array) -> Array:
@@ -18,44 +19,61 @@ def average_linkage(vectors: Array, threshold: float, apart: Array) -> Array:
     `apart` is (pairs, 2): rows that must not share a cluster.
     """
     means, sizes = vectors.astype(np.float32), np.ones((len(vectors), 1), np.float32)
-    labels, best = np.arange(len(vectors)), np.zeros(len(vectors), np.intp)
-    # The clusters that may still be joined, and those of them whose best neighbour is not known.
-    active = stale = np.arange(len(vectors))
-    while len(active) > 1:
+    # Each cluster goes by the number of one of its rows.
+    labels, names = np.arange(len(vectors)), np.arange(len(vectors))
+    while len(names) > 1:
         place = np.full(len(vectors), -1)
-        place[active] = np.arange(len(active))
+        place[names] = np.arange(len(names))
         barred = place[labels[apart]]
-        found, scores = best_neighbours(
-            means[active], place[stale], barred[barred.min(axis=1) >= 0]
-        )
-        best[stale] = active[found]
-        finished = stale[scores < threshold]
-        active = np.setdiff1d(active, finished, assume_unique=True)
-        first = active[(best[best[active]] == active) & (active < best[active])]
-        first = first[~np.isin(best[first], finished)]
-        if len(first) == 0 and len(finished) == 0:
+        joined, closed = _join_some(means, sizes, threshold, barred[barred.min(axis=1) >= 0])
+        labels = np.where(place[labels] < 0, labels, names[joined[place[labels]]])
+        means, sizes, names = means[~closed], sizes[~closed], names[~closed]
+    return labels
+
+
+def _join_some(means: Array, sizes: Array, threshold: float, apart: Array) -> tuple[Array, Array]:
+    """Join clusters in place, until so many are closed that it pays to drop their rows.
+
+    Returns the row that each has joined, and which are closed: absorbed, or without a partner.
+    """
+    count = len(means)
+    joined, best = np.arange(count), np.full(count, _UNKNOWN)
+    closed, asking = np.zeros(count, bool), np.arange(count)
+    while 2 * np.count_nonzero(closed) < count:
+        best[asking], scores = best_neighbours(means, asking, joined[apart], closed)
+        closed[asking[scores < threshold]] = True
+        known = np.flatnonzero((best != _UNKNOWN) & ~closed)
+        first = known[(best[best[known]] == known) & (known < best[known]) & ~closed[best[known]]]
+        if len(first) == 0 and len(known) and np.isin(best[known], known).all():
             # Rounding can make near ties point at each other in a ring.
-            first = stale[[scores.argmax()]]
+            while len(ring := np.unique(best[known])) < len(known):
+                known = ring
+            first = known[:1]
         second = best[first]
         means[first] = sizes[first] * means[first] + sizes[second] * means[second]
         sizes[first] += sizes[second]
         means[first] /= sizes[first]
-        renamed = np.arange(len(vectors))
-        renamed[second] = first
-        labels = renamed[labels]
-        active = np.setdiff1d(active, second, assume_unique=True)
-        changed = np.concatenate([first, second, finished])
-        stale = active[np.isin(best[active], changed) | np.isin(active, first)]
-        if len(stale) == 0:
-            stale = active
-    return labels
+        joined[second] = first
+        joined = joined[joined]
+        closed[second] = True
+        best[closed | closed[best] | np.isin(best, first)] = _UNKNOWN
+        # A large cluster is the best of many, who would all look again whenever it grew. So only
+        # the new clusters look, and those that somebody points at.
+        wanted = best[best != _UNKNOWN]
+        asking = np.union1d(first, wanted[best[wanted] == _UNKNOWN])
+        if len(asking) == 0:
+            asking = np.flatnonzero(~closed)
+    return joined, closed
 
 
-def best_neighbours(rows: Array, asking: Array, barred: Array) -> tuple[Array, Array]:
+def best_neighbours(
+    rows: Array, asking: Array, barred: Array, closed: Array | bool = False
+) -> tuple[Array, Array]:
     """For the row numbers `asking`, the other row that scores highest, and that score.
 
-    The pairs of row numbers in `barred` do not count.
+    The pairs of row numbers in `barred` do not count, nor do the rows that are `closed`.
     """
+    handicap = np.where(closed, -np.inf, 0).astype(rows.dtype)
     turn = np.full(len(rows), -1)
     turn[asking] = np.arange(len(asking))
     barred = np.concatenate([barred, barred[:, ::-1], np.column_stack([asking, asking])])
@@ -65,6 +83,7 @@ def best_neighbours(rows: Array, asking: Array, barred: Array) -> tuple[Array, A
     for start in range(0, len(asking), step):
         part = slice(start, start + step)
         scores = rows[asking[part]] @ rows.T
+        scores += handicap
         here = (start <= turns) & (turns < start + step)
         scores[turns[here] - start, others[here]] = -np.inf
         found[part] = scores.argmax(axis=1)

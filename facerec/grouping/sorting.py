@@ -26,7 +26,7 @@ from facerec.scatter import Array
 from facerec.sources import Sample
 
 # Every face is compared with every other, so the time grows with the square of their number.
-MAX_FACES = 100_000
+MAX_FACES = 50_000
 THUMBNAIL = 96
 
 

@@ -52,3 +52,15 @@ def test_agrees_with_one_join_at_a_time_when_some_must_stay_apart(seed, threshol
 def test_copies_of_one_vector_are_one_cluster(count):
     vectors = np.repeat(blobs(0, 1), count, axis=0)
     assert len(set(average_linkage(vectors, 0.9, NONE_APART))) == min(count, 1)
+
+
+def test_a_large_cluster_does_not_make_everybody_look_again_and_again(monkeypatch):
+    search, looks = module.best_neighbours, []
+
+    def counted(rows, asking, *rest):
+        looks.append(len(asking))
+        return search(rows, asking, *rest)
+
+    monkeypatch.setattr(module, "best_neighbours", counted)
+    average_linkage(np.repeat(np.eye(2), 200, axis=0), 0.5, NONE_APART)
+    assert sum(looks) < 8 * 400
