@@ -15,7 +15,11 @@ _TOLERANCE = 0.015
 def comparisons() -> Iterator[Comparison]:
     orl = data_folder() / "orl"
     experiment = ["--features", "pixels", "--train-per-person", "5", "--repeats", "10", "--json"]
-    script = [sys.executable, str(Path(__file__).with_name("opencv_evaluation.py")), str(orl)]
+    script = [
+        sys.executable,
+        str(Path(__file__).parent / "peers" / "opencv_evaluation.py"),
+        str(orl),
+    ]
     scripts = {"cv2.face script": 1, "cv2.face script, in threads": os.cpu_count() or 1}
     yield Comparison(
         "Evaluate ORL: 10 splits, Eigenfaces and Fisherfaces on pixels, whole process",

@@ -12,12 +12,14 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 from PIL import Image
+from sklearn.datasets import load_sample_image
 
-from benchmarks import lbph_script
+from benchmarks.peers import opencv_lbph
 from benchmarks.harness import FACEREC, Call, Command, Comparison, Peer, data_folder
 from facerec import Gallery
 
 _LFW_MIDDLE = 125
+_CLIP_SECONDS = 10
 
 
 def comparisons() -> Iterator[Comparison]:
@@ -37,7 +39,7 @@ def comparisons() -> Iterator[Comparison]:
             return Command(name, [*FACEREC, "identify", gallery, source, "--json"])
 
         def script(name: str, title: str, source: Path) -> Command:
-            command = sys.executable, str(Path(__file__).with_name(name))
+            command = sys.executable, str(Path(__file__).parent / "peers" / name)
             gallery = enrolled(*command, "enroll")
             return Command(title, [*command, "identify", gallery, source], blas=("opencv",))
 
@@ -47,7 +49,7 @@ def comparisons() -> Iterator[Comparison]:
 
         large = _twelve_megapixels(lfw, Path(scratch) / "large.jpg")
         gallery = Gallery(enrolled(*FACEREC, "enroll"))
-        lbph = lbph_script.Recogniser(enrolled(sys.executable, lbph_script.__file__, "enroll"))
+        lbph = opencv_lbph.Recogniser(enrolled(sys.executable, opencv_lbph.__file__, "enroll"))
 
         def lbph_call(name: str, reduction: int) -> Call:
             return Call(name, lambda: len(lbph.identify(large, reduction)), blas=("opencv",))
@@ -64,14 +66,25 @@ def comparisons() -> Iterator[Comparison]:
         yield Comparison(
             "One 12-megapixel photo of 6 people, whole process",
             ours(large),
-            [Peer(script("lbph_script.py", "Haar + LBPH", large), None, target=5)],
+            [Peer(script("opencv_lbph.py", "Haar + LBPH", large), None, target=5)],
+        )
+
+        clip = _clip(lfw, Path(scratch) / "clip.mp4")
+        playing = Command(
+            "its playing time", [sys.executable, "-Sc", f"import time; time.sleep({_CLIP_SECONDS})"]
+        )
+        yield Comparison(
+            "A 720p clip of 4 moving faces",
+            ours(clip),
+            [Peer(playing, None, target=1)],
+            lambda answer: f"{len(answer.splitlines())} rows",
         )
 
         probe, title = lfw / "probe", "LFW probes with 395 photos enrolled, whole process"
-        peer = Peer(script("lbph_script.py", "Haar + LBPH", probe), _same_faces, target=3)
+        peer = Peer(script("opencv_lbph.py", "Haar + LBPH", probe), _same_faces, target=3)
         yield Comparison(f"{title}, against OpenCV", ours(probe), [peer], _ranked_first)
         if find_spec("face_recognition"):
-            theirs = script("face_recognition_script.py", "face_recognition", probe)
+            theirs = script("dlib_identify.py", "face_recognition", probe)
             for options, target in ((), 10), (("--features", "dlib"), 2):
                 peers = [Peer(theirs, _same_faces, target)]
                 yield Comparison(
@@ -86,6 +99,21 @@ def _twelve_megapixels(lfw: Path, path: Path) -> Path:
         wall.paste(Image.open(photo).resize((1334, 1500)), (place % 3 * 1333, place // 3 * 1500))
     noise = np.random.default_rng(0).normal(0, 3, (3000, 4000, 1))
     Image.fromarray(np.clip(wall + noise, 0, 255).astype(np.uint8)).save(path, quality=92)
+    return path
+
+
+def _clip(lfw: Path, path: Path) -> Path:
+    """Photos that drift over a landscape, at 30 frames a second."""
+    landscape = cv2.resize(load_sample_image("china.jpg")[..., ::-1], (1280, 720))
+    photos = [cv2.imread(str(p)) for p in sorted((lfw / "probe").glob("*/*_0006.jpg"))[:4]]
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), 30, (1280, 720))
+    for tick in range(30 * _CLIP_SECONDS):
+        frame = landscape.copy()
+        for place, photo in enumerate(photos):
+            x, y = 40 + 310 * place, round(235 + 200 * np.sin(tick / 40 + place))
+            frame[y : y + 250, x : x + 250] = photo
+        writer.write(frame)
+    writer.release()
     return path
 
 

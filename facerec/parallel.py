@@ -11,7 +11,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # joblib keeps working while its consumer stalls, so it gets this many tasks per worker at a time.
-_TASKS_PER_WORKER = 32
+_TASKS_PER_WORKER = 16
 
 
 def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice, repeat, takewhile
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,7 +10,7 @@ from PIL import Image
 
 from facerec.errors import InputError
 from facerec.imaging.load import ImageInput
-from facerec.parallel import batched, map_tasks
+from facerec.parallel import map_tasks
 from facerec.sources import Sample
 
 Item = TypeVar("Item")
@@ -18,15 +18,17 @@ Result = TypeVar("Result")
 # Called as progress(results, total=n), like `tqdm`; it hands the results on.
 Progress = Callable[..., Iterable[Any]]
 
-# Enough for the descriptor's matrix products to pay, few enough to keep every worker busy.
-_BATCH = 8
+# Small batches spread a short job over the workers; larger ones make the matrix products pay.
+_FIRST_BATCHES, _BATCH = (4,) * 8 + (8,) * 8, 16
 
 
 def map_batches(
     task: Callable[[list[Item]], list[Result]], items: Iterable[Item], jobs: int | None
 ) -> Iterator[Result]:
     """Yield a result for each item, in order, from a pure task that takes them in batches."""
-    return chain.from_iterable(map_tasks(task, batched(items, _BATCH), jobs))
+    remaining = iter(items)
+    batches = (list(islice(remaining, size)) for size in chain(_FIRST_BATCHES, repeat(_BATCH)))
+    return chain.from_iterable(map_tasks(task, takewhile(bool, batches), jobs))
 
 
 def watched(results: Iterable[Item], total: int, progress: Progress | None) -> Iterable[Item]:

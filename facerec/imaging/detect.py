@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from facerec.errors import NoSubjectError
@@ -73,7 +74,15 @@ class HaarDetector:
         smallest = min(_SMALLEST_FACE, max(longest * _THUMBNAIL_SHARE, _TINIEST_FACE))
         smallest = max(smallest, longest * _SMALLEST_SHARE)
         image, factor = _reduced(photo, smallest)
-        return self._verified(image, factor, haar.propose(image, smallest * factor, 1.3))
+        propose = partial(haar.propose, smallest=smallest * factor, step=1.3)
+        large = self._verified(image, factor, propose(image, band=(2, 1000)))
+        # Small faces cost the most to seek, and none lies within a large one. The cascade passes
+        # over flat patches at once.
+        rest = image.copy()
+        for _, pose in large:
+            x, y, width, height = pose.moved(-0.15, 0, 0, 0).scaled(factor).box(image.shape[1::-1])
+            rest[y : y + height, x : x + width] = 128
+        return large + self._verified(image, factor, propose(rest, band=(1, 2)))
 
     def _second_look(self, photo: Photo, is_empty: bool) -> Iterator[Judged]:
         """Try in turn for large faces that are cut off by the photo's edges, tilted or turned."""

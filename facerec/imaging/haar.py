@@ -11,19 +11,29 @@ from facerec.errors import ModelError
 from facerec.imaging.geometry import Frame, Pose, rescaled
 from facerec.imaging.pixels import Pixels
 
+Band = tuple[float, float]
+
 WINDOW = 20
+_ANY: Band = (1, 1000)
 _FRONTAL, _PROFILE = "haarcascade_frontalface_alt2.xml", "haarcascade_profileface.xml"
 # A classifier keeps the image that it is scanning, so each is used by one thread at a time.
 _idle: dict[str, list["cv2.CascadeClassifier"]] = {_FRONTAL: [], _PROFILE: []}
 
 
 def propose(
-    image: Pixels, smallest: float, step: float, *, tilt: float = 0, margin: float = 0
+    image: Pixels,
+    smallest: float,
+    step: float,
+    *,
+    tilt: float = 0,
+    margin: float = 0,
+    band: Band = _ANY,
 ) -> list[tuple[Pose, int]]:
     """Return places in a grey image, each with the number of windows that fired there.
 
     Faces are sought from `smallest` pixels up, in sizes `step` times apart, tilted by `tilt`
     degrees. `margin`, a share of the shorter side, lets them reach over the image's edge.
+    `band` keeps to some sizes, as multiples of `smallest`.
     """
     factor = WINDOW / smallest
     scanned = rescaled(image, factor)
@@ -34,7 +44,7 @@ def propose(
         width, height = (side + 2 * offset for side in scanned.shape[::-1])
         scanned = Frame.centred(width, height, 1).cut(scanned, Pose(middle, turn))
     places = []
-    for pose, votes in _scan(_FRONTAL, scanned, step):
+    for pose, votes in _scan(_FRONTAL, scanned, step, band):
         centre = middle + turn * (pose.centre - middle - offset * (1 + 1j))
         places.append((Pose(centre, pose.span * turn).scaled(1 / factor), votes))
     return places
@@ -51,12 +61,13 @@ def propose_profiles(image: Pixels, smallest: float, step: float) -> list[tuple[
     return [(pose.scaled(1 / factor), votes) for pose, votes in places]
 
 
-def _scan(cascade: str, image: Pixels, step: float) -> list[tuple[Pose, int]]:
+def _scan(cascade: str, image: Pixels, step: float, band: Band = _ANY) -> list[tuple[Pose, int]]:
     try:
         classifier = _idle[cascade].pop()
     except IndexError:
         classifier = cv2.CascadeClassifier(str(_cascade_file(cascade)))
-    boxes = classifier.detectMultiScale(image, step, 0)
+    least, most = (round(WINDOW * multiple) for multiple in band)
+    boxes = classifier.detectMultiScale(image, step, 0, minSize=(least,) * 2, maxSize=(most,) * 2)
     _idle[cascade].append(classifier)
     # OpenCV's threads return the windows in any order.
     return _grouped([Pose.of_box(*box) for box in sorted(tuple(map(int, box)) for box in boxes)])

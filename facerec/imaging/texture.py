@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -35,13 +36,12 @@ def gabor_cells(levels: Floats) -> Floats:
     """
     down, across = _filter_bank()
     # A Gabor filter is a product of two one-dimensional ones, so matrices apply it.
-    parts = (down @ levels).reshape(len(across), -1, WIDTH) @ across
-    rows, columns = HEIGHT // _STRIDE, WIDTH // _STRIDE
-    even_even, even_odd = parts[:, :rows, :columns], parts[:, :rows, columns:]
-    odd_even, odd_odd = parts[:, rows:, :columns], parts[:, rows:, columns:]
-    energy = np.square(np.stack([even_even - odd_odd, even_even + odd_odd]))
-    energy += np.square(np.stack([even_odd + odd_even, even_odd - odd_even]))
-    return _normalised(_pooled(np.sqrt(energy, out=energy), _CELL // _STRIDE))
+    filtered = (down @ levels).reshape(2, 1, -1, HEIGHT // _STRIDE, WIDTH)
+    (even_even, even_odd), (odd_even, odd_odd) = filtered @ across
+    sizes = np.empty((2, *even_even.shape), np.float32)
+    cv2.magnitude(even_even - odd_odd, even_odd + odd_even, sizes[0])
+    cv2.magnitude(even_even + odd_odd, even_odd - odd_even, sizes[1])
+    return _normalised(_pooled(sizes, _CELL // _STRIDE))
 
 
 def gradient_cells(levels: Floats) -> Floats:
@@ -49,7 +49,7 @@ def gradient_cells(levels: Floats) -> Floats:
     gradients = np.stack([levels @ _difference(WIDTH).T, _difference(HEIGHT) @ levels])
     along = _directions() @ gradients.reshape(2, -1)
     # A direction takes the gradients that are within one direction's spacing of it.
-    along -= np.float32(np.cos(2 * np.pi / _DIRECTIONS)) * np.hypot(*gradients).ravel()
+    along -= np.float32(np.cos(2 * np.pi / _DIRECTIONS)) * cv2.magnitude(*gradients).ravel()
     return _normalised(
         _pooled(np.maximum(along, 0, out=along).reshape(2, -1, HEIGHT, WIDTH), _CELL)
     )
@@ -104,12 +104,14 @@ def _filter_bank() -> tuple[Floats, Floats]:
         for angle in _ANGLES:
             cosine, sine = np.cos(angle), np.sin(angle)
             down.append(_waves(HEIGHT, wavelength, sine, balanced=sine > cosine))
-            across.append(_waves(WIDTH, wavelength, cosine, balanced=sine < cosine).T)
-    return np.concatenate(down), np.stack(across)
+            across.append(_waves(WIDTH, wavelength, cosine, balanced=sine < cosine).mT)
+    return np.stack(down, axis=1).reshape(-1, HEIGHT), np.ascontiguousarray(
+        np.stack(across, axis=1)
+    )
 
 
 def _waves(length: int, wavelength: float, share: float, balanced: bool) -> Floats:
-    """Windowed cosines and then sines, a row for each place. Balanced ones ignore a constant."""
+    """Windowed cosines and sines, a row for each place. Balanced ones ignore a constant."""
     offsets = np.arange(length) - np.arange(_STRIDE / 2 - 0.5, length, _STRIDE)[:, None]
     window = np.exp(-0.5 * (offsets / (_BANDWIDTH * wavelength)) ** 2)
     window[window < 1e-6] = 0
@@ -117,4 +119,4 @@ def _waves(length: int, wavelength: float, share: float, balanced: bool) -> Floa
     waves = window * np.exp(2j * np.pi * share * offsets / wavelength)
     if balanced:
         waves -= window * waves.sum(axis=1, keepdims=True)
-    return np.concatenate([waves.real, waves.imag]).astype(np.float32)
+    return np.stack([waves.real, waves.imag]).astype(np.float32)

@@ -1,7 +1,7 @@
 """OpenCV's best classical recogniser, as a careful user would script it: Haar, then LBPH.
 
-python lbph_script.py enroll GALLERY.npz FOLDER
-python lbph_script.py identify GALLERY.npz FILE_OR_FOLDER
+python opencv_lbph.py enroll GALLERY.npz FOLDER
+python opencv_lbph.py identify GALLERY.npz FILE_OR_FOLDER
 """
 
 import json

@@ -1,6 +1,6 @@
 """The face_recognition package on every core, with its gallery encoded beforehand.
 
-python face_recognition_script.py enroll|identify GALLERY.npz FOLDER
+python dlib_identify.py enroll|identify GALLERY.npz FOLDER
 """
 
 import json
