@@ -1,0 +1,32 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from facerec.commands import COMMANDS, cli
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def text(page):
+    return page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_and_option_is_documented(name):
+    reference = text(ROOT / "docs" / "commands.md")
+    assert f"`facerec {name}" in reference
+    if name != "evaluate":  # It has a page, and a test, of its own.
+        flags = [flag for p in cli.get_command(None, name).params for flag in p.opts if "--" in flag]
+        assert [flag for flag in flags if not re.search(rf"`{flag}[ `]", reference)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", text(page))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text(PAGES[0])] == []
