@@ -14,8 +14,8 @@ import numpy as np
 from PIL import Image
 from sklearn.datasets import load_sample_image
 
-from benchmarks.peers import opencv_lbph
 from benchmarks.harness import FACEREC, Call, Command, Comparison, Peer, data_folder
+from benchmarks.peers import opencv_lbph
 from facerec import Gallery
 
 _LFW_MIDDLE = 125
@@ -51,15 +51,19 @@ def comparisons() -> Iterator[Comparison]:
         gallery = Gallery(enrolled(*FACEREC, "enroll"))
         lbph = opencv_lbph.Recogniser(enrolled(sys.executable, opencv_lbph.__file__, "enroll"))
 
-        def lbph_call(name: str, reduction: int) -> Call:
-            return Call(name, lambda: len(lbph.identify(large, reduction)), blas=("opencv",))
+        def lbph_call(name: str, **options: int) -> Call:
+            return Call(name, lambda: len(lbph.identify(large, **options)), blas=("opencv",))
 
         yield Comparison(
             "One 12-megapixel photo of 6 people, in a running program",
             Call("Gallery.identify", lambda: len(gallery.identify(large))),
             [
-                Peer(lbph_call("Haar + LBPH", cv2.IMREAD_GRAYSCALE), None, target=5),
-                Peer(lbph_call("the same, decoded at 1/4", cv2.IMREAD_REDUCED_GRAYSCALE_4), None),
+                Peer(lbph_call("Haar + LBPH"), None, target=5),
+                Peer(lbph_call("the same, default arguments", tuned=False), None),
+                Peer(
+                    lbph_call("the same, decoded at 1/4", reduction=cv2.IMREAD_REDUCED_GRAYSCALE_4),
+                    None,
+                ),
             ],
             describe=lambda faces: f"{faces} faces",
         )

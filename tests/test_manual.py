@@ -18,7 +18,9 @@ def test_every_command_and_option_is_documented(name):
     reference = text(ROOT / "docs" / "commands.md")
     assert f"`facerec {name}" in reference
     if name != "evaluate":  # It has a page, and a test, of its own.
-        flags = [flag for p in cli.get_command(None, name).params for flag in p.opts if "--" in flag]
+        flags = [
+            flag for p in cli.get_command(None, name).params for flag in p.opts if "--" in flag
+        ]
         assert [flag for flag in flags if not re.search(rf"`{flag}[ `]", reference)] == []
 
 

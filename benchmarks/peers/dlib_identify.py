@@ -39,7 +39,9 @@ def main(action: str, gallery: str, folder: str) -> None:
     for path, faces in found:
         for box, vector in faces:
             nearest = face_recognition.face_distance(known["vectors"], vector).argmin()
-            print(json.dumps({"path": str(path), "box": box, "name": str(known["names"][nearest])}))
+            row = {"path": str(path), "box": box, "name": str(known["names"][nearest])}
+            named = any(face_recognition.compare_faces(known["vectors"][[nearest]], vector))
+            print(json.dumps(row | {"named": named}))
 
 
 if __name__ == "__main__":

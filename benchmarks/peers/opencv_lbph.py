@@ -18,14 +18,17 @@ import numpy as np
 _local = threading.local()
 
 
-def faces_in(path: Path, reduction: int = cv2.IMREAD_GRAYSCALE) -> list[tuple[list[int], Any]]:
+def faces_in(
+    path: Path, reduction: int = cv2.IMREAD_GRAYSCALE, tuned: bool = True
+) -> list[tuple[list[int], Any]]:
     """Boxes and crops, most central first. It seeks faces as small as facerec does."""
     if not hasattr(_local, "cascade"):
         name = cv2.data.haarcascades + "haarcascade_frontalface_alt2.xml"
         _local.cascade = cv2.CascadeClassifier(name)
     image = cv2.imread(str(path), reduction)
     smallest = max(40 if reduction == cv2.IMREAD_GRAYSCALE else 20, max(image.shape) // 36)
-    boxes = _local.cascade.detectMultiScale(image, 1.2, 2, minSize=(smallest, smallest))
+    options = {"scaleFactor": 1.2, "minNeighbors": 2, "minSize": (smallest, smallest)}
+    boxes = _local.cascade.detectMultiScale(image, **(options if tuned else {}))
     middle = np.array(image.shape[::-1]) / 2
     return [
         ([x, y, w, h], cv2.resize(image[y : y + h, x : x + w], (64, 64)))
@@ -44,10 +47,10 @@ class Recogniser:
         self.model = cv2.face.LBPHFaceRecognizer_create()
         self.model.train(list(stored["crops"]), labels)
 
-    def identify(self, path: Path, reduction: int = cv2.IMREAD_GRAYSCALE) -> list[dict[str, Any]]:
+    def identify(self, path: Path, **options: Any) -> list[dict[str, Any]]:
         return [
             {"path": str(path), "box": box, "name": str(self.names[self.model.predict(crop)[0]])}
-            for box, crop in faces_in(path, reduction)
+            for box, crop in faces_in(path, **options)
         ]
 
 

@@ -148,4 +148,6 @@ def test_people_whom_the_model_has_not_met(data, features, least):
 
     faces = sorted(numbered(grouping), key=off_centre, reverse=True)
     subjects = {face.path: (face, group) for face, group in faces}
-    assert pairwise(list(subjects.values()))[1] >= least
+    score = pairwise(list(subjects.values()))[1]
+    print(f"pairwise F1 with {features}: {score:.3f}")
+    assert score >= least
