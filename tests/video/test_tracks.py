@@ -66,11 +66,12 @@ def test_people_who_cross_keep_their_names(gallery, sample):
     assert sorted(spans(gallery, film(actors, 50))) == [("s5", 0, 50), ("s6", 0, 50)]
 
 
-@pytest.mark.parametrize(("gap", "expected"), [(9, [(0, 25)]), (40, [(0, 8), (48, 56)])])
+@pytest.mark.parametrize(("gap", "expected"), [(9, [(0, 31)]), (40, [(0, 8), (48, 62)])])
 def test_only_a_short_absence_is_bridged(gallery, sample, gap, expected):
     picture = face(sample, "s5", 8)
     actors = [Actor(picture, 0, 8, (100, 50)), Actor(picture, 8 + gap, 99, (100, 50))]
-    assert spans(gallery, film(actors, 16 + gap)) == [("s5", *span) for span in expected]
+    # The face is back for longer than lies between two scans.
+    assert spans(gallery, film(actors, 22 + gap)) == [("s5", *span) for span in expected]
 
 
 def test_many_frames_do_not_raise_a_strangers_score(gallery, sample):
