@@ -19,11 +19,18 @@ _PATH_HEADERS = (
     "path", "filepath", "imagepath", "imgpath", "photopath", "file", "filename", "imagefile",
     "image", "imagename", "img", "photo", "picture",
 )  # fmt: skip
-_NAME_HEADERS = (
-    "name", "fullname", "personname", "person", "subject", "identity", "label", "personid",
-    "subjectid", "class", "classid", "target",
+_PEOPLE = (
+    "person", "student", "pupil", "employee", "member", "participant", "patient", "guest", "user",
 )  # fmt: skip
-_NAME_PARTS = (("firstname", "givenname"), ("lastname", "familyname", "surname"))
+# In a school's list, `class` and `subject` are not the person, so they come after all that are.
+_NAME_HEADERS = (
+    "name", "fullname", *(f"{noun}name" for noun in _PEOPLE), *_PEOPLE, "identity", "label",
+    *(f"{noun}id" for noun in _PEOPLE), "subject", "subjectid", "class", "classid", "target",
+)  # fmt: skip
+_NAME_PARTS = (
+    ("firstname", "givenname", "forename", "name"),
+    ("lastname", "familyname", "surname"),
+)
 _BOX_HEADERS = (("x", "left"), ("y", "top"), ("width", "w"), ("height", "h"))
 _MOST_TITLE_ROWS = 30
 _SPACED_LABEL = re.compile(r"(.+\.\w{3,4})\s+(\S.*)")
@@ -60,7 +67,7 @@ def read_manifest(manifest: str | os.PathLike[str]) -> list[Sample]:
                 )
             if not cells[path_column]:
                 raise InputError("the row names no image")
-            name = " ".join(cells[column] for column in name_columns)
+            name = _joined([cells[column] for column in name_columns])
             columns = {title: cells[column] for column, title in titles.items()}
             box = _box([cells[column] for column in box_columns])
             samples.append(Sample(path, str(path), _person(name), columns, box))
@@ -157,6 +164,12 @@ def _name_columns(keys: list[str]) -> list[int]:
     return _all_columns(keys, _NAME_PARTS) or _all_columns(keys, (_NAME_HEADERS,))
 
 
+def _joined(parts: list[str]) -> str:
+    """Beside `Surname`, a column `Name` holds the first name in some lists, and both in others."""
+    is_whole = len(parts) == 2 and f" {name_key(parts[1])} " in f" {name_key(parts[0])} "
+    return parts[0] if is_whole and " " in parts[0].strip() else " ".join(parts)
+
+
 def _person(cell: str) -> str | None:
     # Data frames write whole numbers as 3.0 once their column has a gap.
     cell = re.sub(r"^(\d+)[.,]0$", r"\1", cell)
@@ -173,13 +186,21 @@ def _box(cells: list[str]) -> tuple[int, int, int, int] | None:
     return x, y, width, height
 
 
+def face_group(sample: Sample) -> str:
+    """The group that `facerec group` put a face in, if any.
+
+    Its rows have a box. In other tables a `group` is a team or a cohort, and not one person.
+    """
+    return sample.columns.get("group", "") if sample.box else ""
+
+
 def _name_groups(samples: list[Sample]) -> list[Sample]:
     spellings: dict[str, dict[str, str]] = defaultdict(dict)
     for sample in samples:
-        if sample.name and (group := sample.columns.get("group")):
+        if sample.name and (group := face_group(sample)):
             spellings[group].setdefault(name_key(sample.name), sample.name)
     agreed = {group: names.popitem()[1] for group, names in spellings.items() if len(names) == 1}
     return [
-        sample if sample.name else replace(sample, name=agreed.get(sample.columns.get("group", "")))
+        sample if sample.name else replace(sample, name=agreed.get(face_group(sample)))
         for sample in samples
     ]

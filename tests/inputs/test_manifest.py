@@ -76,7 +76,8 @@ def test_a_name_on_one_row_names_its_group_unless_rows_disagree(manifest):
         ("", ""),
     ]
     path = manifest(
-        "path,name,group\n" + "".join(f"a.png,{name},{group}\n" for name, group in rows)
+        "path,x,y,w,h,name,group\n"
+        + "".join(f"a.png,0,0,9,9,{name},{group}\n" for name, group in rows)
     )
     names = [sample.name for sample in iter_samples(path)]
     assert names == ["Ada", "Ada", "ADA", "Bob", "Cy", None, None, "Di", None]
@@ -104,3 +105,14 @@ def test_a_manifest_need_not_name_anyone(manifest, text):
 def test_refusals_name_the_cause(manifest, text, cause):
     with pytest.raises(InputError, match=cause):
         load_dataset(manifest(text))
+
+
+@pytest.mark.parametrize(("text", "names"), [
+    ("Student,Class,Photo\nAda,5B,ada/1.png\nZoë,5B,Zoë/my 2.png\n", ["Ada", "Zoë"]),
+    ("Employee ID,Employee,Picture\n1,Ada,ada/1.png\n2,Zoë,Zoë/my 2.png\n", ["Ada", "Zoë"]),
+    ("Name,Surname,Photo\nAda,Ng,ada/1.png\nAda,Li,Zoë/my 2.png\n", ["Ada Ng", "Ada Li"]),
+    ("Name,Surname,Photo\nAda Ng,Ng,ada/1.png\nLi,Li,Zoë/my 2.png\n", ["Ada Ng", "Li Li"]),
+    ("path,name,group\nada/1.png,Ada,staff\nZoë/my 2.png,,staff\n", ["Ada", None]),
+])  # fmt: skip
+def test_two_people_never_become_one(manifest, text, names):
+    assert [sample.name for sample in iter_samples(manifest(text))] == names
