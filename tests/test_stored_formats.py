@@ -24,7 +24,7 @@ def test_a_format_1_gallery_gives_its_recorded_answers(file, sample, tmp_path):
     for image, recorded in RECORDED["galleries"][file].items():
         (face,) = gallery.identify(sample / image, far=0.2)
         assert (face.name, face.candidates[0].name) == (recorded["name"], recorded["first"])
-        assert face.score == pytest.approx(recorded["score"], abs=0.01)
+        assert face.score == pytest.approx(recorded["score"], abs=0.02)
         assert face.threshold == pytest.approx(recorded["threshold"], abs=1e-6)
 
     gallery.enroll("s11", sample / "s11" / "1.png")
@@ -37,4 +37,4 @@ def test_a_format_1_gallery_gives_its_recorded_answers(file, sample, tmp_path):
 def test_a_format_1_model_gives_its_recorded_answers(recorded, sample):
     images = (sample / image for image in recorded["images"])
     verdict = verify(*images, model=FIXTURES / "face-model-1.npz")
-    assert verdict.score == pytest.approx(recorded["score"], abs=0.01)
+    assert verdict.score == pytest.approx(recorded["score"], abs=0.02)

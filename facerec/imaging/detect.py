@@ -19,6 +19,7 @@ Judged = list[tuple[float, Pose]]
 # The smallest face sought: in pixels, and as a share of the photo's longer side.
 _SMALLEST_FACE = 40
 _SMALLEST_SHARE = 1 / 36
+_CLOSER = 2.5
 _THUMBNAIL_SHARE = 1 / 6
 _TINIEST_FACE = 16
 # The second look, at a photo with no sure face in its middle, is for large faces only.
@@ -57,6 +58,13 @@ class HaarDetector:
             if (more := next(attempts, None)) is None:
                 break
             judged += more
+        # A large photo is searched for smaller faces if it seems empty, or may show a crowd.
+        smallest = _first_size(photo)
+        if (
+            smallest > _SMALLEST_FACE
+            and min((p.width for _, p in judged), default=0) < 1.5 * smallest
+        ):
+            judged += self._closer_look(photo, smallest)
         return _distinct(judged)
 
     def scan(self, photo: Photo) -> list[Pose]:
@@ -70,9 +78,7 @@ class HaarDetector:
         return max((self.aligner.settle(image, guess) for guess in guesses), key=lambda f: f[1])
 
     def _first_look(self, photo: Photo) -> Judged:
-        longest = max(photo.size)
-        smallest = min(_SMALLEST_FACE, max(longest * _THUMBNAIL_SHARE, _TINIEST_FACE))
-        smallest = max(smallest, longest * _SMALLEST_SHARE)
+        smallest = _first_size(photo)
         image, factor = _reduced(photo, smallest)
         propose = partial(haar.propose, smallest=smallest * factor, step=1.3)
         large = self._verified(image, factor, propose(image, band=(2, 1000)))
@@ -102,6 +108,13 @@ class HaarDetector:
             places = haar.propose_profiles(image, smallest * factor, 1.1)
             yield [(v * 1e-6, pose.scaled(1 / factor)) for pose, v in places if v >= _PROFILE_VOTES]
 
+    def _closer_look(self, photo: Photo, searched: float) -> Judged:
+        smallest = max(searched / _CLOSER, _SMALLEST_FACE)
+        image, factor = _reduced(photo, smallest)
+        places = haar.propose(image, smallest * factor, 1.3, band=(1, 1.3 * searched / smallest))
+        # So many windows are tried that it takes more to be believed.
+        return [face for face in self._verified(image, factor, places) if face[0] > _SETTLES_IT]
+
     def _verified(self, image: Pixels, factor: float, places: list[tuple[Pose, int]]) -> Judged:
         judged = []
         for guess, votes in places:
@@ -109,6 +122,12 @@ class HaarDetector:
             if (confidence := likeness + 0.25 * math.log2(votes) - 0.1) > 0:
                 judged.append((confidence, pose.scaled(1 / factor)))
         return judged
+
+
+def _first_size(photo: Photo) -> float:
+    longest = max(photo.size)
+    in_pixels = min(_SMALLEST_FACE, max(longest * _THUMBNAIL_SHARE, _TINIEST_FACE))
+    return max(in_pixels, longest * _SMALLEST_SHARE)
 
 
 def _distinct(judged: Judged) -> list[Pose]:

@@ -2,7 +2,6 @@
 
 from functools import cache
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -39,8 +38,8 @@ def gabor_cells(levels: Floats) -> Floats:
     filtered = (down @ levels).reshape(2, 1, -1, HEIGHT // _STRIDE, WIDTH)
     (even_even, even_odd), (odd_even, odd_odd) = filtered @ across
     sizes = np.empty((2, *even_even.shape), np.float32)
-    cv2.magnitude(even_even - odd_odd, even_odd + odd_even, sizes[0])
-    cv2.magnitude(even_even + odd_odd, even_odd - odd_even, sizes[1])
+    sizes[0] = _magnitude(even_even - odd_odd, even_odd + odd_even)
+    sizes[1] = _magnitude(even_even + odd_odd, even_odd - odd_even)
     return _normalised(_pooled(sizes, _CELL // _STRIDE))
 
 
@@ -49,7 +48,7 @@ def gradient_cells(levels: Floats) -> Floats:
     gradients = np.stack([levels @ _difference(WIDTH).T, _difference(HEIGHT) @ levels])
     along = _directions() @ gradients.reshape(2, -1)
     # A direction takes the gradients that are within one direction's spacing of it.
-    along -= np.float32(np.cos(2 * np.pi / _DIRECTIONS)) * cv2.magnitude(*gradients).ravel()
+    along -= np.float32(np.cos(2 * np.pi / _DIRECTIONS)) * _magnitude(*gradients).ravel()
     return _normalised(
         _pooled(np.maximum(along, 0, out=along).reshape(2, -1, HEIGHT, WIDTH), _CELL)
     )
@@ -62,6 +61,13 @@ def folded(cells: Floats) -> Floats:
     """
     both: Floats = cells[0] + cells[1, ..., ::-1]
     return both.ravel()
+
+
+def _magnitude(x: Floats, y: Floats) -> Floats:
+    """Overwrites both. np.hypot is slow, and OpenCV's last digit depends on memory alignment."""
+    x *= x
+    x += np.square(y, out=y)
+    return np.sqrt(x, out=x)
 
 
 def _pooled(maps: Floats, cell: int) -> Floats:

@@ -26,6 +26,7 @@ _FEWEST_BEYOND = 20
 # Pairs of enrolled people at which their scores count as much as the guess from their photos.
 _PAIRS_FOR_HALF_TRUST = 6
 _LARGEST_GUESS = 2.0
+_CAMERA_GROUP = 5
 # A camera lifts some pairs of people by more than it lifts the typical pair.
 _UNEVEN_SHIFT = 1.8
 
@@ -74,11 +75,15 @@ class Calibration:
 
     def thresholds(self, far: float, face_counts: Array) -> Array:
         """A score for each person, such that a share `far` of strangers reaches anybody's."""
+        return np.asarray(np.tanh(self.levels(far, len(face_counts), face_counts)))
+
+    def levels(self, far: float, people: int, face_counts: Array) -> Array:
+        """The same as z, for some of a gallery of this many people."""
         check_far(far)
-        rate = -math.expm1(math.log1p(-far) / max(len(face_counts), 1))
+        rate = -math.expm1(math.log1p(-far) / max(people, 1))
         depth = -math.log(max(rate, RATES[-1]))
         levels = [np.interp(depth, -np.log(RATES), curve) for curve in self.curves]
-        return np.asarray(np.tanh(np.interp(face_counts, FACE_COUNTS, levels)))
+        return np.asarray(np.interp(face_counts, FACE_COUNTS, levels))
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,14 +120,7 @@ class Population:
         faces against other people. `unseen` is how far to raise thresholds with neither to go by.
         """
         curves = self.strangers.curves
-        # Along axes strangers score about 0, but a network's own cosines may all lie far above it.
-        level = float(curves[0, 0])
-        # A shared camera raises the scores between people much as it raises those within one.
-        guess = unseen
-        if own.size:
-            likeness = max((float(np.median(fisher_z(own))) - level) / (self.own_z - level), 1)
-            guess = min(likeness**0.8, max(_LARGEST_GUESS, unseen))
-        raised = level + (curves - level) * guess
+        raised = self._stretched(curves, self._stretch(np.median(own)) if own.size else unseen)
         if others.size:
             # Quantiles, since one person enrolled under two names must not raise the bar for all.
             middle, tenth = np.quantile(fisher_z(others), 1 - RATES[[0, _TENTH]])
@@ -134,5 +132,30 @@ class Population:
             shift = max(middle - usual_middle, 0) * _UNEVEN_SHIFT
             observed = usual_middle + shift + spread * (curves - usual_middle)
             pairs = math.comb(len(face_counts), 2)
-            raised += (observed - raised) * pairs / (pairs + _PAIRS_FOR_HALF_TRUST)
+            # Even one pair is believed if it scores far above what chance gives.
+            chance = curves[-1, _THOUSANDTH] - curves[-1, 0]
+            weight = max(pairs / _PAIRS_FOR_HALF_TRUST, (shift / _UNEVEN_SHIFT / chance) ** 4)
+            raised += (observed - raised) * weight / (weight + 1)
         return Calibration(np.maximum(curves, raised))
+
+    def floors(self, far: float, face_counts: Array, own: Array) -> Array:
+        """The least threshold for each person, given the mean score between their own faces.
+
+        A few people may share a camera with the strangers while the rest of the gallery does not.
+        """
+        levels = self.strangers.levels(far, min(len(face_counts), _CAMERA_GROUP), face_counts)
+        stretch = np.where(face_counts > 1, self._stretch(own), 1)
+        return np.asarray(np.tanh(self._stretched(levels, stretch)))
+
+    def _stretch(self, own: Array) -> Array:
+        """A shared camera raises the scores between people much as it raises those within one."""
+        likeness = (fisher_z(own) - self._level) / (self.own_z - self._level)
+        return np.asarray(np.minimum(np.maximum(likeness, 1) ** 0.8, _LARGEST_GUESS))
+
+    def _stretched(self, levels: Array, stretch: Array | float) -> Array:
+        return np.asarray(self._level + (levels - self._level) * stretch)
+
+    @property
+    def _level(self) -> float:
+        """Along axes strangers score about 0, but a network's own cosines may all lie far above."""
+        return float(self.strangers.curves[0, 0])

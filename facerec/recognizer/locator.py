@@ -64,7 +64,11 @@ class Locator:
             if not poses:
                 raise NoSubjectError(f"no face found in the box {', '.join(map(str, box))}")
             poses = [min(poses, key=lambda pose: abs(pose.centre - meant.centre))]
-        return self.cut(photo, choose_subject(poses, photo.size))
+        pose = choose_subject(poses, photo.size)
+        # So little of a face is enough to recognise it by, but not to keep strangers from its name.
+        if Frame(photo.size, pose).is_tight and not self.is_tight:
+            raise NoSubjectError("the sides of the face are cut off; use a photo that shows it all")
+        return self.cut(photo, pose)
 
     def cut(self, photo: Photo, pose: Pose) -> Face:
         """The face at this pose, framed as every other one is."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -38,6 +39,7 @@ class Matcher:
     def scores(self, vectors: Array) -> Array:
         """Each face's score for each person, (faces, people): that of their nearest template."""
         scores: Array = self.space.project(vectors) @ self.templates.T
+        scores /= self._lengths
         if len(self.owners) > len(self.face_counts):
             starts = np.flatnonzero(np.diff(self.owners, prepend=-1))
             scores = np.maximum.reduceat(scores, starts, axis=1)
@@ -45,7 +47,17 @@ class Matcher:
 
     def thresholds(self, far: float = DEFAULT_FAR) -> Array:
         """The score that each person needs, so that this share of strangers gets any name."""
-        return self.space.calibration.thresholds(far, self.face_counts)
+        counts = self.face_counts
+        thresholds = self.space.calibration.thresholds(far, counts)
+        if self.space.population is None:
+            return thresholds
+        # The mean of n unit vectors has a squared length of (1 + (n - 1) own) / n.
+        own = (counts * self._lengths**2 - 1) / np.maximum(counts - 1, 1)
+        return np.asarray(np.maximum(thresholds, self.space.population.floors(far, counts, own)))
+
+    @cached_property
+    def _lengths(self) -> Array:
+        return np.asarray(np.maximum(np.sqrt(np.vecdot(self.templates, self.templates)), 1e-12))
 
     def decide(
         self,

@@ -25,21 +25,23 @@ _UNSEEN_PHOTOS, _UNSEEN_CROPS = 1.7, 2.1
 _FOLDS = 3
 # Under this many people a fitted subspace cannot calibrate itself, and floors take over. They lie
 # above what 99% of strangers scored against one person, and against a few, in small galleries.
-_ENOUGH = 16
+SELF_CALIBRATING_PEOPLE = 16
 _FLOORS = {DEFAULT_FEATURES: (0.975, 0.47), "pixels": (0.996, 0.85)}
 _UNKNOWN_FLOORS = 0.999, 0.95
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """Where faces are compared. A score is `project(vectors) @ templates.T`, at most 1.
+    """Where faces are compared. A score is a projected vector's length along a template.
 
-    `calibrate` is put off until a threshold is needed, since ranking needs none.
+    `calibrate` is put off until a threshold is needed, since ranking needs none. `population` is
+    the general model's, if there is one.
     """
 
     subspace: Subspace | None
     keeps_each_face: bool
     calibrate: Callable[[], Calibration]
+    population: Population | None = None
 
     @cached_property
     def calibration(self) -> Calibration:
@@ -61,7 +63,10 @@ class Space:
         return np.asarray(unit_rows(coordinates) * share[:, None], np.float32)
 
     def templates(self, vectors: Array) -> Floats:
-        """The rows that stand for one person: each face, or for Fisherfaces their mean."""
+        """The rows that stand for one person: each face, or for Fisherfaces their mean.
+
+        The mean is left at its length, which tells how alike the faces are.
+        """
         return self.templates_of(vectors, [np.arange(len(vectors))])[0]
 
     def templates_of(self, vectors: Array, groups: list[Array]) -> list[Floats]:
@@ -69,7 +74,7 @@ class Space:
         faces = unit_rows(vectors if self.subspace is None else self.subspace.project(vectors))
         if self.keeps_each_face:
             return [faces[rows] for rows in groups]
-        return list(unit_rows(np.stack([faces[rows].mean(axis=0) for rows in groups]))[:, None])
+        return [faces[rows].mean(axis=0, keepdims=True) for rows in groups]
 
     def truncated(self, count: int) -> "Space":
         """The same space with its first `count` axes alone, for ranking."""
@@ -84,6 +89,9 @@ class Space:
             "curves": self.calibration.curves,
             "keeps_each_face": np.array(self.keeps_each_face),
         }
+        if self.population is not None:
+            arrays["strangers"] = self.population.strangers.curves
+            arrays["own_z"] = np.array(self.population.own_z)
         if self.subspace is not None:
             arrays |= {name: getattr(self.subspace, name) for name in Subspace.__dataclass_fields__}
         return arrays
@@ -93,8 +101,10 @@ class Space:
         subspace = None
         if "components" in arrays:
             subspace = Subspace(arrays["mean"], arrays["components"], arrays["eigenvalues"])
-        calibration = Calibration(arrays["curves"])
-        return cls(subspace, bool(arrays["keeps_each_face"]), lambda: calibration)
+        calibration, population = Calibration(arrays["curves"]), None
+        if "strangers" in arrays:
+            population = Population(Calibration(arrays["strangers"]), float(arrays["own_z"]))
+        return cls(subspace, bool(arrays["keeps_each_face"]), lambda: calibration, population)
 
     @cached_property
     def _to_orthonormal(self) -> Array:
@@ -123,7 +133,7 @@ def general_space(
             unseen,
         )
 
-    return Space(None, False, calibrate)
+    return Space(None, False, calibrate, population)
 
 
 def own_scores(groups: list[Array]) -> Array:
@@ -154,7 +164,7 @@ def fitted_space(vectors: Array, people: Array, settings: Settings) -> Space:
         measured = Calibration.of_best_scores(
             _held_out_scores(vectors, people, settings), len(groups)
         )
-        return measured if len(groups) >= _ENOUGH else measured.at_least(few)
+        return measured if len(groups) >= SELF_CALIBRATING_PEOPLE else measured.at_least(few)
 
     return Space(subspace, settings.method == "eigenfaces", calibrate)
 
@@ -168,7 +178,7 @@ def _held_out_scores(vectors: Array, people: Array, settings: Settings) -> Array
         kept = np.concatenate(present)
         space = fitted_space(vectors[kept], people[kept], settings)
         strangers = space.project(vectors[np.concatenate(absent)])
-        templates = np.concatenate(space.templates_of(vectors, present))
+        templates = unit_rows(np.concatenate(space.templates_of(vectors, present)))
         scores.append((strangers @ templates.T).max(axis=1))
     return np.concatenate(scores)
 

@@ -9,16 +9,14 @@ from itertools import islice
 from operator import add
 from typing import Any
 
-import cv2
 import numpy as np
 
 from facerec.discriminant import fisher_axes
 from facerec.errors import InputError
 from facerec.imaging.align import Floats
 from facerec.imaging.describe import Descriptor
-from facerec.imaging.geometry import Frame
+from facerec.imaging.geometry import CROP
 from facerec.imaging.load import open_photo
-from facerec.imaging.pixels import Pixels
 from facerec.matching import unit_rows
 from facerec.parallel import batched, map_tasks
 from facerec.recognizer.alignment_training import detected_example, learn_aligner
@@ -34,6 +32,7 @@ from facerec.recognizer.parts import Folder, checksum_of, find_detector
 from facerec.recognizer.recognizer import Recognizer
 from facerec.recognizer.settings import DEFAULT_FEATURES, Settings
 from facerec.recognizer.space import own_scores, rows_by_person
+from facerec.recognizer.wear import worn
 from facerec.scatter import Array, Scatter
 from facerec.sources import Sample
 from facerec.subspace import principal_axes
@@ -151,7 +150,7 @@ def _require_people(count: int, which: str) -> None:
 
 
 def _summarise(recognizer: Recognizer, keep: bool, batch: list[Numbered]) -> _Batch:
-    crops, people, worn, skipped = [], [], [], []
+    crops, people, copies, skipped = [], [], [], []
     for index, sample, person in batch:
         try:
             crop = recognizer.subject(open_photo(sample.image), sample.box).crop
@@ -162,25 +161,13 @@ def _summarise(recognizer: Recognizer, keep: bool, batch: list[Numbered]) -> _Ba
         people.append(person)
         # Networks have met poor photos in their own training.
         if recognizer.settings.features == DEFAULT_FEATURES:
-            worn.append(_worn(crop, np.random.default_rng(index)))
+            frame = recognizer.locator.framing or CROP
+            copies.append(worn(crop, frame, np.random.default_rng(index)))
     if not crops:
         return _Batch(None, [], skipped)
-    rows = recognizer.describe(crops + worn)
+    rows = recognizer.describe(crops + copies)
     kept = list(zip(people, rows[: len(crops)].copy(), strict=True)) if keep else []
-    return _Batch(Scatter.of(rows, people + people[: len(worn)]), kept, skipped)
-
-
-def _worn(crop: Pixels, random: np.random.Generator) -> Pixels:
-    """The face as another camera might give it, so that cameras count as noise, not identity."""
-    height, width = crop.shape[:2]
-    frame = Frame.centred(width, height, 0.75 * width)
-    image = frame.cut(crop, frame.face.moved(*random.normal(0, [0.03, 0.03, 0.012, 0.012]))) / 255
-    shade = cv2.resize(random.normal(size=(4, 4)), (width, height), interpolation=cv2.INTER_CUBIC)
-    image = np.atleast_3d(image) * np.exp(random.uniform(0, 0.35) * shade)[..., None]
-    image **= np.exp(random.normal(0, 0.3))
-    image = np.atleast_3d(cv2.GaussianBlur(image, (0, 0), random.uniform(0.01, 1.6)))
-    image += random.normal(0, random.uniform(0, 0.015), (height, width, 1))
-    return np.asarray(np.clip(255 * image, 0, 255).round(), np.uint8).reshape(crop.shape)
+    return _Batch(Scatter.of(rows, people + people[: len(copies)]), kept, skipped)
 
 
 def _fit(scatter: Scatter, features: str) -> GeneralAxes:

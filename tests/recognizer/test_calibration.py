@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from scipy import stats
 
 from facerec import verify
 from facerec.errors import InputError, NoSubjectError
 from facerec.imaging.load import open_photo
-from facerec.recognizer import Settings, Space
+from facerec.matching import unit_rows
+from facerec.recognizer import Recognizer, Settings, Space
 from facerec.recognizer.calibration import RATES, Population, tail_curve
 
 
@@ -106,3 +108,39 @@ def test_verify_names_the_photo_that_it_cannot_use(portraits, tmp_path):
         verify(tmp_path / "absent.jpg", portraits[0][0])
     with pytest.raises(InputError, match="far must be"):
         verify(portraits[0][0], portraits[0][1], far=5)
+
+
+def vectors_of(recognizer, images):
+    return recognizer.embed([f.crop for i in images for f in recognizer.locate(open_photo(i))[:1]])
+
+
+@pytest.mark.parametrize("faces", ["auto", "detect"])
+@pytest.mark.parametrize("box", [(75, 70, 175, 190), (75, 75, 175, 175), (85, 85, 165, 180)])
+def test_being_cut_off_alike_is_no_likeness(data, box, faces):
+    def cut(paths):
+        return [Image.open(path).crop(box) for path in paths]
+
+    strangers, named = cut(sorted((data / "lfw/strangers").iterdir())[:100]), []
+    for person in sorted((data / "lfw/enroll").iterdir())[:4]:
+        own = cut(sorted(person.iterdir())[:3])
+        recognizer = Recognizer.create(Settings(faces=faces), own)
+        vectors = vectors_of(recognizer, own)
+        matcher = recognizer.match(vectors, np.zeros(len(vectors), int))
+        named += [d.person is not None for d in matcher.decide(vectors_of(recognizer, strangers))]
+    assert len(named) > 300
+    assert np.mean(named) < 0.03
+
+
+def test_a_few_people_may_share_the_strangers_camera(for_crops, embedded):
+    random = np.random.default_rng(0)
+    # People from anywhere: unrelated directions, whose own faces score about 0.2.
+    others = unit_rows(
+        np.repeat(random.normal(size=(40, 512)), 5, 0) + random.normal(0, 2, (200, 512))
+    )
+    vectors = np.concatenate([others.astype(np.float32), *embedded[:5, :5]])
+    matcher = for_crops.match(vectors, np.arange(len(vectors)) // 5)
+    assert np.mean([d.person is not None for d in matcher.decide(np.vstack(embedded[5:]))]) < 0.04
+    assert (
+        np.mean([d.person is not None for d in matcher.decide(np.vstack(embedded[:5, 5:]))]) > 0.8
+    )
+    assert matcher.thresholds()[:40].max() < matcher.thresholds()[40:].min()

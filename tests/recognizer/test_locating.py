@@ -76,6 +76,11 @@ def test_each_of_twenty_faces_is_found_in_its_place(for_photos, portraits, scene
     assert scores.argmax(axis=1).tolist() == [place % 13 for place in places]
 
 
+def test_a_crowd_far_from_a_large_camera_is_found(for_photos, portraits, scene):
+    placed = [(portraits[i % 13][0], 300 + i % 5 * 700, 300 + i // 5 * 600, 0.7) for i in range(20)]
+    assert len(for_photos.locate(open_photo(scene((4000, 3000), *placed)))) >= 19
+
+
 def test_the_subject_is_the_large_central_face(for_photos, portraits, scene):
     both = scene((400, 300), (portraits[0][0], 140, 60, 1.4), (portraits[1][0], 10, 20, 0.8))
     assert len(for_photos.locate(open_photo(both))) == 2
@@ -94,6 +99,13 @@ def test_a_face_half_out_of_frame_is_not_the_subject(for_photos, portraits, scen
     assert len(for_photos.locate(photo)) == 1
     with pytest.raises(NoSubjectError, match="cut off at the side"):
         for_photos.subject(photo)
+
+
+def test_part_of_a_face_is_found_but_is_no_subject(for_photos, portraits):
+    part = open_photo(tight(portraits[1][0]))
+    assert len(for_photos.locate(part)) == 1
+    with pytest.raises(NoSubjectError, match="sides of the face are cut off"):
+        for_photos.subject(part)
 
 
 def pictures_of_nobody():

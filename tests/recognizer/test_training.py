@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.linalg import subspace_angles
 
 from facerec import Gallery
@@ -118,3 +119,10 @@ def test_verify_prints_its_verdict(sample, capsys):
     assert run(["verify", first, other]) == 0
     assert capsys.readouterr().out.startswith("Not shown")
     assert run(["verify", first, "absent.jpg"]) == 2
+
+
+def test_to_verify_a_photo_without_a_face_is_a_result(sample, tmp_path, capsys):
+    Image.new("L", (400, 400)).save(black := tmp_path / "black.png")
+    assert run(["verify", str(sample / "s5/1.png"), str(black), "--json"]) == 0
+    verdict = json.loads(capsys.readouterr().out)
+    assert (verdict["status"], verdict["same"]) == ("no_face", False)
