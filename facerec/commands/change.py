@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from facerec.commands import options
-from facerec.commands.inputs import existing_gallery, gallery_path
+from facerec.commands.inputs import existing_gallery, gallery_path, warn_if_strict
 from facerec.commands.output import counted, progress, say
 
 
@@ -69,3 +69,4 @@ def refit(
     after = gallery.info()
     settings = after.settings
     say(f"Refitted {counted(after.faces, 'face')}: {settings.method} on {settings.features}.")
+    warn_if_strict(gallery)

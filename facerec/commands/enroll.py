@@ -7,12 +7,13 @@ from pathlib import Path
 import click
 
 from facerec.commands import NOTHING_DONE, options
-from facerec.commands.inputs import gallery_path, samples_of, sources
+from facerec.commands.inputs import gallery_path, samples_of, sources, warn_if_strict
 from facerec.commands.output import Format, Unusable, counted, note, progress, warn, write_rows
 from facerec.errors import InputError
 from facerec.gallery import Enrolment, Gallery
 from facerec.names import clean_name
 from facerec.sources import Sample
+from facerec.sources.manifest import face_group
 
 _FRAMINGS = {
     "cropped": "The images look like faces already cut out, so this gallery takes them whole",
@@ -71,6 +72,8 @@ def enroll(
     with Unusable() as unusable:
         samples = list(samples_of(sources, unusable))
         if name is not None:
+            if len(others := {sample.name for sample in samples if sample.name}) > 1:
+                warn(f"the sources give {len(others)} names, and --name makes them all {name!r}")
             samples = [replace(sample, name=name) for sample in samples]
         samples = _meant_for_enrolment(samples)
         outcome = Enrolment()
@@ -83,17 +86,21 @@ def enroll(
             framing = gallery.info().settings.faces
             note(f"{_FRAMINGS[framing]} (--faces {framing}).")
         _report(outcome, form)
+        warn_if_strict(gallery)
 
 
 def _meant_for_enrolment(samples: list[Sample]) -> list[Sample]:
     """All but the groups that were left without a name in a manifest of `facerec group`."""
     # A path that leads nowhere has no name either, but that is not what is wrong with it.
     if samples and all(sample.name is None and _exists(sample) for sample in samples):
-        remedy = "give --name, or a folder with a sub-folder per person"
-        if "group" in samples[0].columns:
+        remedy = (
+            "give --name, the folder that holds a sub-folder per person, "
+            "or a manifest with a column headed `name`"
+        )
+        if face_group(samples[0]):
             remedy = "fill in the manifest's name column"
         raise InputError(f"these photos have no names: {remedy}")
-    meant = [sample for sample in samples if sample.name or "group" not in sample.columns]
+    meant = [sample for sample in samples if sample.name or not face_group(sample)]
     if len(meant) < len(samples):
         note(f"Passed over {counted(len(samples) - len(meant), 'face')} left without a name.")
     return meant

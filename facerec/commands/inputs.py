@@ -5,9 +5,10 @@ from pathlib import Path
 
 import click
 
-from facerec.commands.output import Unusable
+from facerec.commands.output import Unusable, warn
 from facerec.errors import GalleryError, InputError
 from facerec.gallery import Gallery
+from facerec.recognizer.space import SELF_CALIBRATING_PEOPLE
 from facerec.sources import Sample, iter_samples
 
 gallery_path = click.argument("path", metavar="GALLERY", type=Path)
@@ -18,6 +19,21 @@ def existing_gallery(path: Path, models: Path | None = None, jobs: int | None = 
     if not path.exists():
         raise GalleryError(f"there is no gallery at {path}")
     return Gallery(path, models=models, jobs=jobs)
+
+
+def warn_if_strict(gallery: Gallery) -> None:
+    """Say so when a gallery will name few faces because it cannot calibrate itself."""
+    if gallery.info().people >= SELF_CALIBRATING_PEOPLE:
+        return
+    recognizer = gallery.snapshot().recognizer
+    if recognizer.learns_from_gallery:
+        remedy = "the default method and features have no such limit"
+        if recognizer.locator.is_tight:
+            remedy = "for everyday photos, start a gallery with --faces detect, not of tight crops"
+        warn(
+            f"this gallery is fitted to its own people, and with fewer than "
+            f"{SELF_CALIBRATING_PEOPLE} it names only very close matches; {remedy}"
+        )
 
 
 def samples_of(sources: Iterable[str], unusable: Unusable) -> Iterator[Sample]:

@@ -7,6 +7,7 @@ import click
 from facerec import recognizer
 from facerec.commands import options
 from facerec.commands.output import Format, say, write_rows
+from facerec.errors import NoSubjectError
 
 
 @click.command()
@@ -32,21 +33,29 @@ def verify(
     models: Path | None,
     form: Format,
 ) -> None:
-    """Tell whether two photos show the same person. Either answer ends with status 0."""
+    """Tell whether two photos show the same person. Any answer ends with status 0."""
     defaults = recognizer.Settings()
-    verdict = recognizer.verify(
-        first,
-        second,
-        far=far,
-        threshold=threshold,
-        features=features or defaults.features,
-        detector=detector or defaults.detector,
-        faces=faces or defaults.faces,
-        model=model,
-        models=models,
-    )
-    if form == "table":
-        answer = "Same person" if verdict.same else "Not shown to be the same person"
-        say(f"{answer}: score {verdict.score:.3f}, threshold {verdict.threshold:.3f}")
+    row: dict[str, object] = {"first": first, "second": second}
+    try:
+        verdict = recognizer.verify(
+            first,
+            second,
+            far=far,
+            threshold=threshold,
+            features=features or defaults.features,
+            detector=detector or defaults.detector,
+            faces=faces or defaults.faces,
+            model=model,
+            models=models,
+        )
+    except NoSubjectError as error:
+        row |= {"status": "no_face", "same": False, "score": None, "threshold": None}
+        answer = f"Nothing to compare: {error}"
     else:
-        write_rows([{"first": first, "second": second, **vars(verdict)}], form)
+        row |= {"status": "match" if verdict.same else "unknown", **vars(verdict)}
+        answer = "Same person" if verdict.same else "Not shown to be the same person"
+        answer += f": score {verdict.score:.3f}, threshold {verdict.threshold:.3f}"
+    if form == "table":
+        say(answer)
+    else:
+        write_rows([row], form)

@@ -25,7 +25,7 @@ def headline(summary: Summary) -> str:
     if run.get("pairs"):
         parts.append(f"{run['pairs']:,} pairs")
     if run.get("strangers"):
-        parts.append(f"{run['strangers']:,} images probed as strangers")
+        parts.append(f"images probed as strangers: {run['strangers']:,}")
     splits = f", {run['splits']:,} splits, seed {run['seed']}" if run["splits"] > 1 else ""
     faces = "taken as cropped" if run["faces"] == "cropped" else f"detected by {run['detector']}"
     return f"{run['name'].capitalize()}{splits}: {', '.join(parts)}; faces {faces}."

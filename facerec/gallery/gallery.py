@@ -95,7 +95,7 @@ class Gallery:
 
         A photo that cannot be used gets a SkippedPhotoWarning; if none can, GalleryError.
         """
-        return self._enroll(_samples_of({name: images}), None, None)
+        return self._enroll(_samples_of({clean_name(name): images}), None, None)
 
     def enroll_many(
         self,
@@ -109,6 +109,10 @@ class Gallery:
         `on_skip(path, reason)` takes the place of both the warnings and the error of `enroll`.
         """
         samples = _samples_of(people) if isinstance(people, Mapping) else list(people)
+        if not all(isinstance(sample, Sample) for sample in samples):
+            raise InputError(
+                "give {name: images}, or for a folder facerec.sources.iter_samples(it)"
+            )
         return self._enroll(samples, on_skip, progress)
 
     def _enroll(

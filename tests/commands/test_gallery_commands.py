@@ -61,9 +61,9 @@ def test_a_messy_folder_is_enrolled_but_for_what_is_named(facerec, people, tmp_p
 
 def test_groups_left_without_a_name_are_passed_over(facerec, tmp_path):
     manifest = tmp_path / "groups.csv"
-    manifest.write_text(f"path,group,name\n{ADA},1,\n{ZOE},2,\n")
+    manifest.write_text(f"path,x,y,w,h,group,name\n{ADA},0,0,92,112,1,\n{ZOE},0,0,92,112,2,\n")
     assert "fill in" in facerec("enroll", tmp_path / "g", manifest).err
-    manifest.write_text(f"path,group,name\n{ADA},1,Ada\n{ZOE},2,\n")
+    manifest.write_text(manifest.read_text().replace(",1,\n", ",1,Ada\n"))
     outcome = facerec("enroll", tmp_path / "g", manifest, "--json")
     assert (outcome.status, [row["name"] for row in outcome.rows]) == (0, ["Ada"])
     assert "Passed over 1 face" in outcome.err
@@ -215,3 +215,8 @@ def test_identifying_a_photo_imports_nothing_slow(path):
     slow = "sklearn scipy matplotlib joblib tqdm pooch pillow_heif charset_normalizer jinja2"
     assert "match" in out
     assert not set(slow.split()) & set(out.split())
+
+
+def test_a_small_fitted_gallery_says_that_it_names_few(facerec, path, sample):
+    assert "close matches" not in facerec("enroll", path, sample / "s5", "--name", "s5").err
+    assert "names only very close matches" in facerec("refit", path, "--features", "pixels").err

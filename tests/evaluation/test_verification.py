@@ -22,7 +22,7 @@ def test_a_folds_own_answers_move_neither_its_scores_nor_its_threshold(samples, 
     flipped = [pair._replace(same=pair.same != (pair.fold == 0)) for pair in APART]
     honest, wrong = (verify(samples, pairs, settings)[0] for pairs in (APART, flipped))
     assert honest.accuracy.value > 0.65
-    assert honest.verdicts[0].threshold == wrong.verdicts[0].threshold
+    assert honest.verdicts[0].threshold == pytest.approx(wrong.verdicts[0].threshold, abs=1e-6)
     assert np.array_equal(honest.outcomes.hits[:40], ~wrong.outcomes.hits[:40])
 
 

@@ -204,3 +204,10 @@ def test_rename(gallery):
         gallery.rename("Ada", "zoë")
     with pytest.raises(GalleryError, match="nobody called 'Eve'"):
         gallery.rename("Eve", "Ida")
+
+
+def test_arguments_of_the_wrong_kind_are_explained(path, sample):
+    with pytest.raises(InputError, match="name"):
+        Gallery(path).enroll([sample / "s5" / "1.png"], "Ada")
+    with pytest.raises(InputError, match="iter_samples"):
+        Gallery(path).enroll_many(str(sample))
