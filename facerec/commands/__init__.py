@@ -3,7 +3,6 @@
 import gc
 import os
 import sys
-import threading
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
@@ -117,12 +116,11 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     warnings.filterwarnings("ignore", module=r"PIL\.")
     # joblib warns of the work that a closed pipe or Ctrl-C makes it drop.
     warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")
-    # Imports make many objects and no garbage; looking through them slows the start and the end.
+    # Imports make many objects and no garbage; looking through them slows the start.
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     status = run(sys.argv[1:] if arguments is None else arguments)
-    if arguments is None and threading.active_count() > 1:
-        # A worker that comes out of OpenCV while Python shuts down would abort the process.
+    if arguments is None:
+        # Shutting Python down is slow, and a worker that comes out of OpenCV meanwhile aborts it.
         sys.stderr.flush()
         os._exit(status)
-    gc.freeze()
     sys.exit(status)

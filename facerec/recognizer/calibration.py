@@ -5,9 +5,9 @@ their spread hardly depends on their level and no threshold can pass 1.
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
-from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -40,6 +40,13 @@ def fisher_z(scores: Array | float) -> Array:
     return np.asarray(np.arctanh(np.clip(scores, -0.999999, 0.999999), dtype=np.float64))
 
 
+def _deviations(chances: Iterable[float]) -> Array:
+    """What a standard normal variable exceeds with each chance."""
+    from statistics import NormalDist  # It takes as long to import as a photo to identify.
+
+    return np.array([-NormalDist().inv_cdf(chance) for chance in chances])
+
+
 def tail_curve(scores: Array) -> Array:
     """The z that each of RATES of these scores exceeds. The far tail is taken to be exponential."""
     known = max(int(np.count_nonzero(RATES * scores.size >= _FEWEST_BEYOND)), _TENTH + 1)
@@ -64,11 +71,11 @@ class Calibration:
     @classmethod
     def of_best_scores(cls, best: Array, people: int) -> Self:
         """From the best score that each of some strangers got among this many people."""
-        levels, normal = fisher_z(best), NormalDist()
+        levels = fisher_z(best)
         # The fewer the people, the less their scores show of the tail.
         spread = levels.std() * (1.45 + 4 / people)
         chances = np.minimum(-np.expm1(people * np.log1p(-RATES)), 0.999)
-        return cls.uniform(levels.mean() - spread * np.array([normal.inv_cdf(c) for c in chances]))
+        return cls.uniform(levels.mean() + spread * _deviations(chances))
 
     def at_least(self, score: float) -> Self:
         return type(self)(np.maximum(self.curves, fisher_z(score)))
@@ -99,10 +106,8 @@ class Population:
 
         It is taken to give the default rate, so that by default no threshold is ever below it.
         """
-        normal, level = NormalDist(), float(fisher_z(threshold))
-        deviations = np.array(
-            [normal.inv_cdf(rate) / normal.inv_cdf(DEFAULT_FAR) for rate in RATES]
-        )
+        level = float(fisher_z(threshold))
+        deviations = _deviations(RATES) / _deviations([DEFAULT_FAR])
         return cls(Calibration.uniform(level * deviations), 2 * level)
 
     @property

@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from facerec.archive import load_arrays, save_arrays
 from facerec.errors import ModelError
 from facerec.imaging.align import HISTOGRAM_LENGTH, STAGE_VIEWS, Aligner, Floats
 from facerec.matching import unit_rows
@@ -66,6 +65,8 @@ class FaceModel:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
+        from facerec.archive import load_arrays  # `identify` reads no model file.
+
         contents = load_arrays(path, KIND, FORMAT)
         try:
             return cls.restore(*contents)
@@ -79,6 +80,8 @@ class FaceModel:
         return replace(FaceModel.load(path), is_own=False) if path in _BUNDLED.iterdir() else None
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        from facerec.archive import save_arrays
+
         save_arrays(path, KIND, FORMAT, *self.export())
 
     def export(self) -> tuple[dict[str, Any], dict[str, Array]]:
