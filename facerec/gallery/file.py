@@ -195,7 +195,7 @@ def _connect(path: Path) -> sqlite3.Connection:
     # This mode creates nothing, and opens a read-only file for reading.
     address = f"{path.absolute().as_uri()}?mode=rw"
     db = sqlite3.connect(
-        address, _LOCK_SLICE_SECONDS, isolation_level=None, factory=_Connection, uri=True
+        address, timeout=_LOCK_SLICE_SECONDS, isolation_level=None, factory=_Connection, uri=True
     )
     db.execute("PRAGMA trusted_schema = OFF")
     db.execute("PRAGMA cell_size_check = ON")

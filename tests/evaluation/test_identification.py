@@ -65,7 +65,7 @@ def test_the_summary_agrees_with_the_raw_scores(samples):
     assert np.mean(summary["by_split"]) == pytest.approx(summary["accuracy"])
     assert summary["ranks"]["5"]["accuracy"] == reference.top_k_accuracy_score(truth, scores, k=5)
     assert summary["auc"] == pytest.approx(reference.roc_auc_score(same.ravel(), scores.ravel()))
-    precision, recall, *_ = reference.precision_recall_fscore_support(truth, answers)
+    precision, recall, *_ = reference.precision_recall_fscore_support(truth, answers, average=None)
     assert [row["precision"] for row in summary["per_person"]] == pytest.approx(precision)
     assert [row["recall"] for row in summary["per_person"]] == pytest.approx(recall)
     confusions = reference.confusion_matrix(truth, answers) * (1 - np.eye(10))

@@ -43,7 +43,7 @@ def test_precision_recall_and_confusions_match_scikit_learn(seed):
     random = np.random.default_rng(seed)
     truth, predicted = random.integers(5, size=20), random.integers(-1, 5, size=20)
     expected = reference.precision_recall_fscore_support(
-        truth, predicted, labels=range(6), zero_division=np.nan
+        truth, predicted, labels=range(6), zero_division=np.nan, average=None
     )
     np.testing.assert_allclose(metrics.precision_recall(truth, predicted, 6), expected[:2])
 
