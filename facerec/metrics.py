@@ -28,7 +28,7 @@ def true_ranks(scores: ArrayLike, truth: ArrayLike) -> Floats:
     own = table[np.arange(len(table)), truth][:, None]
     earlier = np.arange(table.shape[1]) < truth[:, None]
     ahead = np.count_nonzero((table > own) | ((table == own) & earlier), axis=1)
-    return np.where(np.isneginf(own[:, 0]), np.inf, ahead + 1.0)
+    return np.asarray(np.where(np.isneginf(own[:, 0]), np.inf, ahead + 1.0))
 
 
 def cmc(ranks: ArrayLike, longest: int) -> Floats:

@@ -60,7 +60,7 @@ def paired_test(
     """
     if np.shape(first) != np.shape(second):
         raise InputError("a paired test needs both methods' outcomes on the same trials")
-    differences = np.subtract(first, second, dtype=np.float64)
+    differences = np.asarray(first, np.float64) - np.asarray(second, np.float64)
     differences, members, items = _trials(differences, people, items, level)
     lead = float(differences.mean())
     variance, clusters = _clustered_variance(differences - lead, members)

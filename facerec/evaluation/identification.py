@@ -92,7 +92,7 @@ class Identification(Result):
         probes = np.bincount(truth, minlength=len(names))
         return [
             {
-                "name": names[person],
+                "name": names[int(person)],
                 "probes": int(probes[person]),
                 "precision": _number(precision[person]),
                 "recall": _number(recall[person]),

@@ -46,7 +46,7 @@ class Material:
                 answers[folds == fold] = random.permutation(answers[folds == fold])
             dealt = zip(self.pairs, answers, strict=True)
             return replace(self, pairs=[pair._replace(same=bool(same)) for pair, same in dealt])
-        order = random.permutation(len(self.dataset))
+        order = random.permutation(len(self.dataset)).tolist()
         named = zip(self.dataset, order, strict=True)
         return replace(self, dataset=[replace(s, name=self.dataset[i].name) for s, i in named])
 

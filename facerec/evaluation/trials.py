@@ -145,4 +145,4 @@ def columns_of(people: Indices, labels: Indices) -> Indices:
     """Where each label stands in `people`, or NOBODY."""
     columns = np.full(max(people.max(), labels.max(initial=0)) + 1, NOBODY)
     columns[people] = np.arange(len(people))
-    return columns[labels]
+    return np.asarray(columns[labels])

@@ -41,7 +41,7 @@ class Pairs:
 
     def dealt(self, random: np.random.Generator) -> "Pairs":
         """The same pairs in up to ten folds, each with both kinds of pair."""
-        count = min(_DEALT_FOLDS, self.same.sum(), (~self.same).sum())
+        count = min(_DEALT_FOLDS, int(self.same.sum()), int((~self.same).sum()))
         folds = np.empty_like(self.folds)
         for kind in (self.same, ~self.same):
             folds[kind] = random.permutation(kind.sum()) % count

@@ -83,7 +83,7 @@ def _trials(recognizer: Recognizer, contents: Contents) -> Iterator[_Trial]:
                 if place < len(present) and present[place] == owners[face]:
                     own, scores[place] = np.nan if alone[face] else scores[place], -np.inf
                 rival = scores.argmax()
-                yield _Trial(face, own, present[rival], scores[rival], thresholds[rival])
+                yield _Trial(int(face), own, present[rival], scores[rival], thresholds[rival])
 
 
 def _folds(owners: NDArray[np.intp]) -> NDArray[np.intp]:

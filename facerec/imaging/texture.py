@@ -73,7 +73,7 @@ def _magnitude(x: Floats, y: Floats) -> Floats:
 def _pooled(maps: Floats, cell: int) -> Floats:
     height, width = maps.shape[-2:]
     narrow = (maps.reshape(-1, width) @ _pooling(width, cell).T).reshape(*maps.shape[:-1], -1)
-    return _pooling(height, cell) @ narrow
+    return np.asarray(_pooling(height, cell) @ narrow)
 
 
 def _normalised(cells: Floats) -> Floats:
@@ -108,7 +108,7 @@ def _filter_bank() -> tuple[Floats, Floats]:
     down, across = [], []
     for wavelength in _WAVELENGTHS:
         for angle in _ANGLES:
-            cosine, sine = np.cos(angle), np.sin(angle)
+            cosine, sine = float(np.cos(angle)), float(np.sin(angle))
             down.append(_waves(HEIGHT, wavelength, sine, balanced=sine > cosine))
             across.append(_waves(WIDTH, wavelength, cosine, balanced=sine < cosine).mT)
     return np.stack(down, axis=1).reshape(-1, HEIGHT), np.ascontiguousarray(

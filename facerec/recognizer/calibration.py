@@ -152,7 +152,7 @@ class Population:
         stretch = np.where(face_counts > 1, self._stretch(own), 1)
         return np.asarray(np.tanh(self._stretched(levels, stretch)))
 
-    def _stretch(self, own: Array) -> Array:
+    def _stretch(self, own: Array | float) -> Array:
         """A shared camera raises the scores between people much as it raises those within one."""
         likeness = (fisher_z(own) - self._level) / (self.own_z - self._level)
         return np.asarray(np.minimum(np.maximum(likeness, 1) ** 0.8, _LARGEST_GUESS))

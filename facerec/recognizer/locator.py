@@ -140,8 +140,8 @@ def decide_framing(
     poses = [pose for pose, likeness in map(detector.filling, greys) if likeness > 0]
     frame = Frame.centred(*size, 1.5 * min(size))
     if poses:
-        x, y, width = np.median([(*pose.numbers()[:2], pose.width) for pose in poses], axis=0)
-        frame = Frame(size, Pose(complex(x, y), complex(width)))
+        x, y, span = np.median([(*pose.numbers()[:2], pose.width) for pose in poses], axis=0)
+        frame = Frame(size, Pose(complex(x, y), complex(span)))
     if faces == "cropped":
         return frame
 

@@ -159,7 +159,7 @@ class RadialGaussianKernel(TransformerMixin, BaseEstimator):  # type: ignore[mis
         check_bytes("the features", 16 * len(signals) * len(lags))
         parts = []
         for block in blocks(len(signals), max(signals[0].size, amplitudes[: lags.max() + 1].size)):
-            cells = self._planes(signals[block], lags.max() + 1)[..., lags, dopplers]
+            cells = self._planes(signals[block], int(lags.max()) + 1)[..., lags, dopplers]
             weighted = np.multiply(cells, amplitudes[lags, dopplers], order="C")
             parts.append(weighted.reshape(len(cells), -1).view(float))
         return np.concatenate(parts)

@@ -55,7 +55,7 @@ def segment_products(signal: Array) -> Array:
         frames = sliding_window_view(whole, _FRAME)[:: _FRAME // 2]
         for block in blocks(*frames.shape):
             product += frames[block].T @ frames[block].conj()
-        product /= max(product.trace().real, 1e-20)
+        product /= max(float(product.trace().real), 1e-20)
     return products
 
 

@@ -305,5 +305,5 @@ def _unpadded(signal: Array, rows: Sequence[Row]) -> Array:
     kept = signal[: present[-1] + 1] if present.size else signal
     for sample in np.flatnonzero(~np.isfinite(kept))[:1]:
         what = "NaN" if np.isnan(kept[sample]) else "infinity"
-        raise InputError(f"line {rows[sample].line} holds {what} within a signal")
+        raise InputError(f"line {rows[int(sample)].line} holds {what} within a signal")
     return kept

@@ -33,7 +33,7 @@ def spread_sample(codes: Array, most: int) -> Array:
     order = np.random.default_rng(0).permutation(len(codes))
     places = _places_in_class(codes[order])
     share = np.where(places < 2, places - 2, places / np.bincount(codes)[codes[order]])
-    return np.sort(order[np.argsort(share, kind="stable")[:most]])
+    return np.asarray(np.sort(order[np.argsort(share, kind="stable")[:most]]))
 
 
 def _places_in_class(codes: Array) -> Array:
