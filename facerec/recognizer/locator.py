@@ -58,13 +58,14 @@ class Locator:
         poses = self._poses(photo)
         if poses is None:
             return self._as_it_is(photo)
-        if box is not None:
+        if box is None:
+            pose = choose_subject(poses, photo.size)
+        else:
             meant = Pose.of_box(*box)
             poses = [pose for pose in poses if pose.is_same_face(meant)]
             if not poses:
                 raise NoSubjectError(f"no face found in the box {', '.join(map(str, box))}")
-            poses = [min(poses, key=lambda pose: abs(pose.centre - meant.centre))]
-        pose = choose_subject(poses, photo.size)
+            pose = min(poses, key=lambda pose: abs(pose.centre - meant.centre))
         # So little of a face is enough to recognise it by, but not to keep strangers from its name.
         if Frame(photo.size, pose).is_tight and not self.is_tight:
             raise NoSubjectError("the sides of the face are cut off; use a photo that shows it all")

@@ -99,6 +99,9 @@ def test_a_face_half_out_of_frame_is_not_the_subject(for_photos, portraits, scen
     assert len(for_photos.locate(photo)) == 1
     with pytest.raises(NoSubjectError, match="cut off at the side"):
         for_photos.subject(photo)
+    # A box says who is meant, wherever they stand.
+    (face,) = for_photos.locate(photo)
+    assert for_photos.subject(photo, face.box).box == face.box
 
 
 def test_part_of_a_face_is_found_but_is_no_subject(for_photos, portraits):
