@@ -62,7 +62,7 @@ def group(sources: tuple[str, ...], output: Path, form: Format, **choices: Any) 
             samples,
             on_skip=unusable.report,
             progress=partial(progress, description="Describing"),
-            **{name: value for name, value in choices.items() if value is not None},
+            **options.given(choices),
         )
         if not (grouping.groups or grouping.faceless):
             raise click.exceptions.Exit(NOTHING_DONE)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -95,6 +95,11 @@ method = _setting("method", "METHODS", "The subspace in which faces are compared
 features = _setting("features", "FEATURES", "How a face is described; pixels is the textbook way.")
 detector = _setting("detector", "DETECTORS", "How faces are found in photos.")
 faces = _setting("faces", "FRAMINGS", "Whether images are whole photos or faces already cut out.")
+
+
+def given(choices: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that were typed, so that the library's own defaults stand for the rest."""
+    return {name: value for name, value in choices.items() if value is not None}
 
 
 def _rate(_context: click.Context, _option: click.Parameter, text: str) -> float:

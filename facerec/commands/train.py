@@ -2,13 +2,13 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
 from facerec.archive import check_writable
 from facerec.commands import options
 from facerec.commands.output import Unusable, counted, progress, say
-from facerec.recognizer import Settings
 from facerec.recognizer.model import KIND
 from facerec.recognizer.training import train_model
 from facerec.sources import load_dataset
@@ -33,33 +33,17 @@ from facerec.sources import load_dataset
 @options.models
 @options.jobs
 @options.scheduler
-def train(
-    dataset: str,
-    output: Path,
-    learn_alignment: bool,
-    pattern: str | None,
-    models: Path | None,
-    jobs: int | None,
-    features: str | None,
-    detector: str | None,
-    faces: str | None,
-) -> None:
+def train(dataset: str, output: Path, pattern: str | None, **choices: Any) -> None:
     """Train a general model on the labelled faces of many people.
 
     The model then serves for other people of the same population. It holds averages only, no
     one's image or vector.
     """
     check_writable(output, KIND)
-    defaults = Settings()
     training = train_model(
         load_dataset(dataset, pattern),
-        features=features or defaults.features,
-        detector=detector or defaults.detector,
-        faces=faces or defaults.faces,
-        models=models,
-        learn_alignment=learn_alignment,
-        jobs=jobs,
         progress=partial(progress, description="Describing", unit="batch"),
+        **options.given(choices),
     )
     training.model.save(output)
     with Unusable() as unusable:

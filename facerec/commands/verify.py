@@ -1,6 +1,6 @@
 """`facerec verify`: do two photos show the same person?"""
 
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -21,33 +21,11 @@ from facerec.errors import NoSubjectError
 @options.model
 @options.models
 @options.output_format
-def verify(
-    first: str,
-    second: str,
-    far: float,
-    threshold: float | None,
-    features: str | None,
-    detector: str | None,
-    faces: str | None,
-    model: Path | None,
-    models: Path | None,
-    form: Format,
-) -> None:
+def verify(first: str, second: str, form: Format, **choices: Any) -> None:
     """Tell whether two photos show the same person. Any answer ends with status 0."""
-    defaults = recognizer.Settings()
     row: dict[str, object] = {"first": first, "second": second}
     try:
-        verdict = recognizer.verify(
-            first,
-            second,
-            far=far,
-            threshold=threshold,
-            features=features or defaults.features,
-            detector=detector or defaults.detector,
-            faces=faces or defaults.faces,
-            model=model,
-            models=models,
-        )
+        verdict = recognizer.verify(first, second, **options.given(choices))
     except NoSubjectError as error:
         row |= {"status": "no_face", "same": False, "score": None, "threshold": None}
         answer = f"Nothing to compare: {error}"

@@ -10,6 +10,7 @@ from facerec.errors import InputError
 from facerec.evaluation.corpus import Vectors
 from facerec.evaluation.protocols import Indices
 from facerec.recognizer import Matcher, Recognizer
+from facerec.recognizer.space import rows_by_person
 from facerec.subspace import check_selection, count_for
 
 SWEEPS = {
@@ -62,7 +63,7 @@ def swept(
         space = whole.fit(gallery, owners)
     elif sweep.over == "information":
         return
-    by_person = [gallery[owners == person] for person in range(len(matcher.face_counts))]
+    by_person = rows_by_person(owners)
 
     for value in sweep.points:
         if space.subspace is not None:
@@ -70,7 +71,7 @@ def swept(
             axes = count_for(spectrum, value) if sweep.over == "information" else int(value)
             if axes <= len(spectrum):
                 cut = space.truncated(axes)
-                templates = np.concatenate([cut.templates(vectors) for vectors in by_person])
+                templates = np.concatenate(cut.templates_of(gallery, by_person))
                 smaller = replace(matcher, space=cut, templates=templates)
                 yield value, axes, smaller.scores(probes).argmax(axis=1)
         elif recognizer.general and recognizer.general.axes and value <= gallery.shape[1]:

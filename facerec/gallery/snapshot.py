@@ -16,6 +16,7 @@ from facerec.imaging.load import ImageInput, open_photo
 from facerec.parallel import batched
 from facerec.recognizer import DEFAULT_FAR, Box, Decision, Face, Matcher, Recognizer
 from facerec.recognizer.calibration import check_far
+from facerec.recognizer.matcher import check_threshold
 from facerec.sources import Sample
 from facerec.subspace import check_count
 
@@ -119,8 +120,7 @@ def check_rule(top: int, far: float | None, threshold: float | None) -> None:
         raise InputError("give far or threshold, not both: the rate is a way to set the threshold")
     if far is not None:
         check_far(far)
-    if threshold is not None and not math.isfinite(threshold):
-        raise InputError(f"threshold must be a finite score, not {threshold!r}")
+    check_threshold(threshold)
 
 
 def _describe(recognizer: Recognizer, samples: list[Sample]) -> list[_Described]:

@@ -34,10 +34,6 @@ class Cells:
         radius2 = 4 * np.pi / length * (lags**2 + dopplers**2)
         return cls(radius2, below % angles, (below + 1) % angles, position - below)
 
-    @classmethod
-    def of_plane(cls, length: int, angles: int = ANGLES) -> "Cells":
-        return cls.at(np.arange(lag_count(length))[:, None], doppler_bins(length), length, angles)
-
     def __getitem__(self, index: Array | slice | tuple[Array, ...]) -> "Cells":
         return Cells(
             self.radius2[index], self.below[index], self.above[index], self.share_above[index]
