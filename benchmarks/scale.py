@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.harness import FACEREC, Call, Command, Comparison, Peer, data_folder
 from facerec import Gallery
 from facerec.gallery import faces, file, fitting, people
-from facerec.matching import unit_rows
+from facerec.maths.distances import unit_rows
 
 _REAL_PEOPLE = 15
 

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_info
 
 from benchmarks.harness import Call, Comparison, Peer, Skip
 from facerec import NearestNeighbor
-from facerec.scatter import Array
+from facerec.types import Array
 
 REFERENCES, FEATURES, PROBES = 1_000_000, 128, 1_000
 SIZE = f"{REFERENCES:,} x {FEATURES} float32"

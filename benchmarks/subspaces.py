@@ -13,7 +13,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from benchmarks.harness import Call, Comparison, Peer, data_folder
 from facerec import Eigenfaces, Fisherfaces, NearestNeighbor
-from facerec.scatter import Array
+from facerec.types import Array
 
 INFORMATION = 0.95
 

@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from facerec.distances import squared_lengths
+from facerec.checks import check_count
 from facerec.errors import InputError
-from facerec.estimator import SubspaceEstimator
-from facerec.scatter import Array, Scatter
-from facerec.subspace import PrincipalAxes, check_count, check_selection, principal_axes
+from facerec.estimators.base import SubspaceEstimator
+from facerec.maths.distances import squared_lengths
+from facerec.maths.scatter import Scatter
+from facerec.maths.subspace import PrincipalAxes, check_selection, principal_axes
+from facerec.types import Array
 
 
 class Eigenfaces(SubspaceEstimator[PrincipalAxes]):

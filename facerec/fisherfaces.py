@@ -6,11 +6,12 @@ from typing import Self
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from facerec.discriminant import FisherAxes, check_settings, fisher_axes
 from facerec.errors import InputError
-from facerec.estimator import SubspaceEstimator
-from facerec.labels import encode_labels, join_labels
-from facerec.scatter import Array, Scatter
+from facerec.estimators.base import SubspaceEstimator
+from facerec.estimators.labels import encode_labels, join_labels
+from facerec.maths.discriminant import FisherAxes, check_settings, fisher_axes
+from facerec.maths.scatter import Scatter
+from facerec.types import Array
 
 
 class Fisherfaces(SubspaceEstimator[FisherAxes]):

@@ -8,10 +8,10 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from facerec.errors import InputError
-from facerec.estimator import ImageEstimator
-from facerec.labels import encode_labels, join_labels
-from facerec.matching import Index
-from facerec.scatter import Array
+from facerec.estimators.base import ImageEstimator
+from facerec.estimators.labels import encode_labels, join_labels
+from facerec.maths.matching import Index
+from facerec.types import Array
 
 
 class NearestNeighbor(ClassifierMixin, ImageEstimator):  # type: ignore[misc]

@@ -1,3 +1,4 @@
+import pkgutil
 import re
 from pathlib import Path
 
@@ -32,3 +33,21 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text(PAGES[0])] == []
+
+
+def documented_names():
+    """Every `facerec.a.b` in the docs, and every name that they import or list under a module."""
+    names = set()
+    for page in map(text, PAGES):
+        names.update(re.findall(r"(?<![\w./-])facerec(?:\.\w+)+", page))
+        for module, imported in re.findall(r"^from (facerec[\w.]*) import (.+)", page, re.M):
+            names.update(f"{module}.{name.strip()}" for name in imported.split(","))
+        for module, row in re.findall(r"^\| `(facerec[\w.]*)` \|(.+)", page, re.M):
+            names.update(f"{module}.{name}" for name in re.findall(r"`(\w+)[(`]", row))
+    # The first is a member of model files; the second holds data alone, and only once installed.
+    return sorted(names - {"facerec.json", "facerec.bundled"})
+
+
+@pytest.mark.parametrize("name", documented_names())
+def test_every_documented_name_can_be_imported(name):
+    assert pkgutil.resolve_name(name) is not None

@@ -8,7 +8,7 @@ from pathlib import Path
 from facerec.commands.output import Unusable, counted, note
 from facerec.errors import InputError
 from facerec.gallery import IdentifiedFace, IdentifiedPhoto
-from facerec.imaging.annotate import Label, annotate, save_new
+from facerec.imaging.draw import Label, annotate, save_new
 from facerec.imaging.load import open_photo
 from facerec.sources import Sample
 

@@ -10,7 +10,7 @@ import click
 from facerec.commands import options
 from facerec.commands.inputs import existing_gallery, gallery_path
 from facerec.commands.output import Format, Row, counted, note, progress, say, write_rows
-from facerec.folders import natural_key
+from facerec.files.folders import natural_key
 from facerec.gallery import Findings
 
 

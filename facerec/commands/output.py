@@ -143,7 +143,7 @@ def write_rows(rows: Iterable[Row], form: Format, columns: Sequence[str] | None 
 
 
 def _write_csv(header: list[str], rows: Iterable[list[object]]) -> None:
-    from facerec.tables import csv_cell
+    from facerec.files.tables import csv_cell
 
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

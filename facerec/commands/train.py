@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from facerec.archive import check_writable
 from facerec.commands import options
 from facerec.commands.output import Unusable, counted, progress, say
+from facerec.files.archives import check_writable
 from facerec.recognizer.model import KIND
 from facerec.recognizer.training import train_model
 from facerec.sources import load_dataset

@@ -10,7 +10,7 @@ from typing import TextIO
 
 from facerec.errors import InputError
 from facerec.evaluation.results import Evaluation
-from facerec.tables import csv_cell
+from facerec.files.tables import csv_cell
 
 # How each kind of file begins, which tells an earlier run's from a manifest or somebody's page.
 _OPENINGS = {

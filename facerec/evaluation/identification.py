@@ -8,12 +8,13 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from facerec import metrics
 from facerec.evaluation.protocols import Indices
 from facerec.evaluation.results import Outcomes, Result, Summary, read_off, with_interval
 from facerec.evaluation.sweep import Sweep
 from facerec.evaluation.trials import NOBODY, Mistake, Trial, columns_of
-from facerec.metrics import Curve, Floats
+from facerec.maths import metrics
+from facerec.maths.metrics import Curve
+from facerec.types import Doubles
 
 RANKS = (1, 5, 10)
 LONGEST_CMC = 100
@@ -28,7 +29,7 @@ class Identification(Result):
     sweep: Sweep | None = None
 
     @cached_property
-    def ranks(self) -> Floats:
+    def ranks(self) -> Doubles:
         """The right person's rank for each probe; infinite if it or they had no usable face."""
         parts = []
         for scores, truth in self._probe_scores():
@@ -42,7 +43,7 @@ class Identification(Result):
         return Outcomes(self.ranks == 1, probes, self.corpus.labels[probes])
 
     @cached_property
-    def cmc(self) -> Floats:
+    def cmc(self) -> Doubles:
         people = max(len(trial.people) for trial in self.trials)
         return metrics.cmc(self.ranks, min(people, LONGEST_CMC))
 

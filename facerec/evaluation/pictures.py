@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facerec.discriminant import fisher_axes
 from facerec.evaluation.results import Evaluation
-from facerec.scatter import Array
-from facerec.subspace import count_for, principal_axes
+from facerec.maths.discriminant import fisher_axes
+from facerec.maths.subspace import count_for, principal_axes
+from facerec.types import Array
 
 _MOST_IMAGES = 1000
 _AXES_SHOWN = 16

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from facerec.evaluation.identification import Identification
 from facerec.evaluation.results import Result
-from facerec.metrics import Curve, Floats
+from facerec.maths.metrics import Curve
+from facerec.types import Doubles
 
 # Okabe and Ito's colours, which readers with any kind of colour blindness can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -104,7 +105,7 @@ def plot_faces(images: ArrayLike, ax: Axes, columns: int = 8, *, signed: bool = 
     return ax
 
 
-def tiled(images: ArrayLike, columns: int, *, signed: bool = False) -> Floats:
+def tiled(images: ArrayLike, columns: int, *, signed: bool = False) -> Doubles:
     """One sheet of grey images (n, height, width), each stretched to 0..1, with NaN between them.
 
     With `signed`, zero is mid-grey.
@@ -143,7 +144,7 @@ def _operating_curve(curve: Curve, ax: Axes, colour: str, label: str) -> None:
     ax.xaxis.set_minor_locator(NullLocator())
 
 
-def _probit(shares: ArrayLike) -> Floats:
+def _probit(shares: ArrayLike) -> Doubles:
     return np.array([NormalDist().inv_cdf(share) for share in np.clip(shares, 1e-6, 1 - 1e-6)])
 
 

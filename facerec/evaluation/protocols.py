@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from facerec.checks import check_count
 from facerec.errors import InputError
-from facerec.subspace import check_count
 
 if TYPE_CHECKING:
     from facerec.sources import Pair, Sample

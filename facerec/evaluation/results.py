@@ -13,10 +13,10 @@ from facerec.evaluation.corpus import Corpus
 from facerec.evaluation.notices import Notices
 from facerec.evaluation.protocols import Indices
 from facerec.evaluation.trials import MISTAKES_KEPT, Mistake
-from facerec.folders import natural_key
-from facerec.metrics import Curve
+from facerec.files.folders import natural_key
+from facerec.maths.metrics import Curve
+from facerec.maths.uncertainty import Estimate, paired_test, proportion
 from facerec.recognizer import Recognizer
-from facerec.uncertainty import Estimate, paired_test, proportion
 
 Summary = dict[str, Any]
 

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from facerec.checks import check_count
 from facerec.errors import InputError
 from facerec.evaluation.corpus import Corpus, Previews, Progress, Workers, survey
 from facerec.evaluation.identification import Identification
@@ -27,7 +28,6 @@ from facerec.evaluation.sweep import Sweep
 from facerec.evaluation.trials import Described, Trial, run_trial
 from facerec.evaluation.verification import Pairs, Verification, judge_fold, plan_folds
 from facerec.recognizer import DEFAULT_FAR, Descriptor, Recognizer, Settings
-from facerec.subspace import check_count
 
 SIDE_BY_SIDE = ("eigenfaces", "fisherfaces")
 

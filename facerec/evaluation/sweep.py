@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from facerec.errors import InputError
 from facerec.evaluation.corpus import Vectors
 from facerec.evaluation.protocols import Indices
+from facerec.maths.subspace import check_selection, count_for
 from facerec.recognizer import Matcher, Recognizer
 from facerec.recognizer.space import rows_by_person
-from facerec.subspace import check_selection, count_for
 
 SWEEPS = {
     "information": (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0),

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from facerec.evaluation.corpus import Vectors, timed
 from facerec.evaluation.protocols import Indices, Split
 from facerec.evaluation.sweep import Sweep, SweepPoint, swept
-from facerec.metrics import Floats
 from facerec.recognizer import Recognizer
+from facerec.types import Doubles
 
 NOBODY = -1
 MISTAKES_KEPT = 12
@@ -47,7 +47,7 @@ class Trial:
     split: Split
     people: Indices
     scores: NDArray[np.float32]
-    thresholds: Floats | None
+    thresholds: Doubles | None
     named: Indices
     fit_seconds: float
     query_seconds: float
@@ -128,7 +128,7 @@ def run_trial(faces: Described, split: Split, far: float | None, sweep: Sweep | 
 
 
 def _worst_rows(
-    scores: NDArray[np.float32], truth: Indices, named: Indices, thresholds: Floats | None
+    scores: NDArray[np.float32], truth: Indices, named: Indices, thresholds: Doubles | None
 ) -> list[tuple[int, int, float]]:
     """(row, column it was taken for, the score it should not have passed), worst first."""
     rows, best = np.arange(len(scores)), scores.argmax(axis=1)

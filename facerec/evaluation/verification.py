@@ -7,15 +7,16 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from facerec import metrics
 from facerec.errors import InputError
 from facerec.evaluation.corpus import Corpus, timed
 from facerec.evaluation.protocols import Indices
 from facerec.evaluation.results import Outcomes, Result, Summary
 from facerec.evaluation.trials import Described, Mistake
-from facerec.matching import unit_rows
-from facerec.metrics import Curve, Floats
+from facerec.maths import metrics
+from facerec.maths.distances import unit_rows
+from facerec.maths.metrics import Curve
 from facerec.sources import Pair
+from facerec.types import Doubles
 
 _DEALT_FOLDS = 10
 
@@ -63,7 +64,7 @@ class Verdicts:
     """The scores of a fold's pairs (minus infinity without two faces), and its threshold."""
 
     fold: Fold
-    scores: Floats
+    scores: Doubles
     threshold: float
     fit_seconds: float
     query_seconds: float
@@ -114,7 +115,7 @@ def judge_fold(faces: Described, pairs: Pairs, fold: Fold) -> Verdicts:
         images, owners, _ = faces.enrollable(fold.training)
         space, fit_seconds = timed(faces.recognizer.fit, faces.vectors[images], owners)
 
-    def compare(chosen: Indices) -> Floats:
+    def compare(chosen: Indices) -> Doubles:
         usable = faces.found[pairs.images[chosen]].all(axis=1)
         first, second = (faces.vectors[side] for side in pairs.images[chosen[usable]].T)
         scores = np.full(len(chosen), -np.inf)
@@ -138,12 +139,12 @@ class Verification(Result):
     verdicts: Sequence[Verdicts]
 
     @cached_property
-    def scores(self) -> Floats:
+    def scores(self) -> Doubles:
         """Each pair's score, in the list's order."""
         return self._in_order([verdicts.scores for verdicts in self.verdicts])
 
     @cached_property
-    def thresholds(self) -> Floats:
+    def thresholds(self) -> Doubles:
         return self._in_order([np.full(len(v.scores), v.threshold) for v in self.verdicts])
 
     @cached_property
@@ -187,6 +188,6 @@ class Verification(Result):
             first, second = self.pairs.images[pair].tolist()
             yield Mistake(first, second, float(self.scores[pair]), float(self.thresholds[pair]))
 
-    def _in_order(self, by_fold: Sequence[Floats]) -> Floats:
+    def _in_order(self, by_fold: Sequence[Doubles]) -> Doubles:
         judged = np.concatenate([verdicts.fold.judged for verdicts in self.verdicts])
         return np.concatenate(by_fold)[np.argsort(judged)]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from facerec.checks import check_count
 from facerec.errors import ImageError, InputError, LimitError, NoSubjectError
 from facerec.gallery.batches import as_samples, map_batches
 from facerec.gallery.results import Candidate, IdentifiedFace, IdentifiedPhoto
@@ -18,7 +19,6 @@ from facerec.recognizer import DEFAULT_FAR, Box, Decision, Face, Matcher, Recogn
 from facerec.recognizer.calibration import check_far
 from facerec.recognizer.matcher import check_threshold
 from facerec.sources import Sample
-from facerec.subspace import check_count
 
 # Every call of the matcher reads all the templates, so it is given this many photos at once.
 _MATCH_BATCH = 32

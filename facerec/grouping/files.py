@@ -7,10 +7,10 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from facerec.files.tables import csv_cell
 from facerec.grouping.sheets import contact_sheets
 from facerec.grouping.sorting import Grouping
-from facerec.imaging.annotate import new_file, save_new
-from facerec.tables import csv_cell
+from facerec.imaging.draw import new_file, save_new
 
 COLUMNS = ("path", "name", "group", "x", "y", "width", "height")
 _SHEET = re.compile(r".+\.contact-sheet-[\d-]+\.jpg")

@@ -7,7 +7,7 @@ other's best can therefore be joined at once, and what the others have found sta
 
 import numpy as np
 
-from facerec.scatter import Array
+from facerec.types import Array
 
 _SCORES_AT_ONCE = 1 << 23
 _UNKNOWN = -1

@@ -15,15 +15,14 @@ from facerec.errors import InputError, LimitError, NoSubjectError
 from facerec.gallery.batches import Progress, as_samples, map_batches, watched
 from facerec.grouping.linkage import average_linkage
 from facerec.grouping.threshold import joining_threshold
-from facerec.imaging.describe import Descriptor
+from facerec.imaging.descriptors.base import Descriptor
 from facerec.imaging.load import ImageInput, open_photo
-from facerec.imaging.pixels import Pixels
 from facerec.recognizer import DEFAULT_FEATURES, Box, Recognizer, Settings
 from facerec.recognizer.matcher import check_threshold
 from facerec.recognizer.parts import Folder
 from facerec.recognizer.recognizer import ModelInput
-from facerec.scatter import Array
 from facerec.sources import Sample
+from facerec.types import Array, Pixels
 
 # Every face is compared with every other, so the time grows with the square of their number.
 MAX_FACES = 50_000

@@ -4,7 +4,7 @@ import numpy as np
 
 from facerec.grouping.linkage import best_neighbours
 from facerec.recognizer.calibration import Population, fisher_z
-from facerec.scatter import Array
+from facerec.types import Array
 
 # Groups must be more alike than all but this share of pairs of strangers,
 _STRANGER_RATE = 0.01

@@ -2,14 +2,12 @@
 
 import cmath
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 import cv2
 import numpy as np
 
-from facerec.imaging.pixels import Pixels
-
-Box: TypeAlias = tuple[int, int, int, int]
+from facerec.types import Box, Pixels
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,8 @@ from PIL import Image, ImageFile
 
 from facerec.errors import ImageError, InputError, LimitError
 from facerec.imaging.formats import SIGNATURE_BYTES, read_header, require_format
-from facerec.imaging.pixels import Pixels, channels_last, from_array, from_pillow, to_8_bits
+from facerec.imaging.pixels import channels_last, from_array, from_pillow, to_8_bits
+from facerec.types import Pixels
 
 ImageInput: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 

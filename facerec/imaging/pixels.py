@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from facerec.errors import ImageError
-
-Pixels = NDArray[np.uint8]
+from facerec.types import Pixels
 
 # What cameras and scanners put into 16-bit files, which seldom say how many bits they use.
 _DEPTHS = (8, 10, 12, 14, 16)

@@ -1,7 +1,6 @@
 """From photos to vectors, and from vectors to names."""
 
-from facerec.imaging.describe import Descriptor
-from facerec.imaging.geometry import Box
+from facerec.imaging.descriptors.base import Descriptor
 from facerec.recognizer.calibration import DEFAULT_FAR
 from facerec.recognizer.locator import Face
 from facerec.recognizer.matcher import Decision, Matcher
@@ -17,6 +16,7 @@ from facerec.recognizer.settings import (
 )
 from facerec.recognizer.space import CALIBRATION_PEOPLE, Space
 from facerec.recognizer.verification import Verdict, verify
+from facerec.types import Box
 
 __all__ = [
     "CALIBRATION_PEOPLE",

@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from facerec.errors import InputError
-from facerec.scatter import Array
+from facerec.types import Array
 
 DEFAULT_FAR = 0.01
 # Shares of single comparisons, and numbers of enrolled faces, at which curves are recorded.

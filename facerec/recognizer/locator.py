@@ -9,11 +9,13 @@ from itertools import islice
 import numpy as np
 
 from facerec.errors import InputError, NoSubjectError
-from facerec.imaging.align import Aligner
-from facerec.imaging.detect import SURE_LIKENESS, Detector, HaarDetector, choose_subject
-from facerec.imaging.geometry import CROP, Box, Frame, Pose, grey, resized, surroundings
+from facerec.imaging.detectors.align import Aligner
+from facerec.imaging.detectors.base import Detector
+from facerec.imaging.detectors.haar import SURE_LIKENESS, HaarDetector
+from facerec.imaging.detectors.subject import choose_subject
+from facerec.imaging.geometry import CROP, Frame, Pose, grey, resized, surroundings
 from facerec.imaging.load import ImageInput, Photo, open_photo
-from facerec.imaging.pixels import Pixels
+from facerec.types import Box, Pixels
 
 _EXAMINED = 11
 # Anything larger is a portrait, whose face is better found and cut out like any other.

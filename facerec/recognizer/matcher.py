@@ -8,11 +8,11 @@ from itertools import chain
 
 import numpy as np
 
+from facerec.checks import check_count
 from facerec.errors import InputError
 from facerec.recognizer.calibration import DEFAULT_FAR
 from facerec.recognizer.space import Space
-from facerec.scatter import Array
-from facerec.subspace import check_count
+from facerec.types import Array
 
 _SCORES_AT_ONCE = 1 << 23
 

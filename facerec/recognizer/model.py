@@ -11,11 +11,11 @@ from typing import Any, Self
 import numpy as np
 
 from facerec.errors import ModelError
-from facerec.imaging.align import HISTOGRAM_LENGTH, STAGE_VIEWS, Aligner, Floats
-from facerec.matching import unit_rows
+from facerec.imaging.detectors.align import HISTOGRAM_LENGTH, STAGE_VIEWS, Aligner
+from facerec.maths.distances import unit_rows
 from facerec.names import name_key
 from facerec.recognizer.calibration import FACE_COUNTS, RATES, Calibration, Population
-from facerec.scatter import Array
+from facerec.types import Array, Floats
 
 KIND = "face model"
 FORMAT = 1
@@ -65,7 +65,7 @@ class FaceModel:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        from facerec.archive import load_arrays  # `identify` reads no model file.
+        from facerec.files.archives import load_arrays  # `identify` reads no model file.
 
         contents = load_arrays(path, KIND, FORMAT)
         try:
@@ -80,7 +80,7 @@ class FaceModel:
         return replace(FaceModel.load(path), is_own=False) if path in _BUNDLED.iterdir() else None
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        from facerec.archive import save_arrays
+        from facerec.files.archives import save_arrays
 
         save_arrays(path, KIND, FORMAT, *self.export())
 

@@ -6,9 +6,11 @@ The networks' modules are imported only for those who choose them.
 from numbers import Real
 
 from facerec.errors import ModelError
-from facerec.imaging.align import Aligner
-from facerec.imaging.describe import Descriptor, Texture
-from facerec.imaging.detect import Detector, HaarDetector
+from facerec.imaging.descriptors.base import Descriptor
+from facerec.imaging.descriptors.texture import Texture
+from facerec.imaging.detectors.align import Aligner
+from facerec.imaging.detectors.base import Detector
+from facerec.imaging.detectors.haar import HaarDetector
 from facerec.imaging.networks import weights
 from facerec.imaging.networks.weights import Folder as Folder
 from facerec.recognizer.settings import DEFAULT_FEATURES, FEATURES, Settings
@@ -23,11 +25,11 @@ def find_descriptor(name: str, models: Folder, plug_in: Descriptor | None) -> De
     if name == DEFAULT_FEATURES:
         return Texture()
     if name == "dlib":
-        from facerec.imaging.networks.dlib_faces import DlibDescriptor
+        from facerec.imaging.descriptors.dlib import DlibDescriptor
 
         return DlibDescriptor(models)
     if name == "sface":
-        from facerec.imaging.networks.sface import SFaceDescriptor
+        from facerec.imaging.descriptors.sface import SFaceDescriptor
 
         return SFaceDescriptor(models)
     raise ModelError(
@@ -38,7 +40,7 @@ def find_descriptor(name: str, models: Folder, plug_in: Descriptor | None) -> De
 
 def find_detector(settings: Settings, models: Folder, aligner: Aligner) -> Detector:
     if settings.detector == "yunet":
-        from facerec.imaging.networks.yunet import YuNetDetector
+        from facerec.imaging.detectors.yunet import YuNetDetector
 
         return YuNetDetector(aligner, models)
     # To all but a network, any two profiles look more alike than one person's profile and face.

@@ -7,14 +7,16 @@ from typing import Any, Self
 
 import numpy as np
 
+from facerec.checks import check_choice
 from facerec.errors import InputError, ModelError
-from facerec.imaging.align import Aligner, Floats
-from facerec.imaging.describe import Descriptor, face_pixels, tight_texture
-from facerec.imaging.geometry import Box, Frame, Pose, coloured, grey
-from facerec.imaging.haar import require_cascades
+from facerec.imaging.descriptors.base import Descriptor
+from facerec.imaging.descriptors.pixels import face_pixels
+from facerec.imaging.descriptors.texture import tight_texture
+from facerec.imaging.detectors.align import Aligner
+from facerec.imaging.detectors.cascade import require_cascades
+from facerec.imaging.geometry import Frame, Pose, coloured, grey
 from facerec.imaging.load import ImageInput, Photo
-from facerec.imaging.pixels import Pixels
-from facerec.matching import unit_rows
+from facerec.maths.distances import unit_rows
 from facerec.recognizer.calibration import Population
 from facerec.recognizer.locator import Face, Locator, decide_framing
 from facerec.recognizer.matcher import Matcher
@@ -26,9 +28,9 @@ from facerec.recognizer.parts import (
     find_detector,
     published_threshold,
 )
-from facerec.recognizer.settings import DEFAULT_FEATURES, FEATURES, Settings, check_choice
+from facerec.recognizer.settings import DEFAULT_FEATURES, FEATURES, Settings
 from facerec.recognizer.space import Space, fitted_space, general_space, rows_by_person
-from facerec.scatter import Array
+from facerec.types import Array, Box, Floats, Pixels
 
 ModelInput = FaceModel | str | os.PathLike[str] | None
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from facerec.errors import InputError
-from facerec.subspace import check_selection
+from facerec.checks import check_choice
+from facerec.maths.subspace import check_selection
 
 METHODS = ("fisherfaces", "eigenfaces")
 DEFAULT_FEATURES = "texture"
@@ -28,8 +28,3 @@ class Settings:
         if not isinstance(self.features, str) or not self.features:
             check_choice("features", self.features, FEATURES)
         check_selection(self.information, None)
-
-
-def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, got {value!r}")

@@ -7,13 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from facerec.discriminant import fisher_axes
-from facerec.imaging.align import Floats
-from facerec.matching import unit_rows
+from facerec.maths.discriminant import fisher_axes
+from facerec.maths.distances import unit_rows
+from facerec.maths.subspace import Subspace, principal_axes
 from facerec.recognizer.calibration import RATES, Calibration, Population, fisher_z
 from facerec.recognizer.settings import DEFAULT_FEATURES, Settings
-from facerec.scatter import Array
-from facerec.subspace import Subspace, principal_axes
+from facerec.types import Array, Floats
 
 # More people than this say nothing new about how alike a gallery's people are.
 CALIBRATION_PEOPLE = 100

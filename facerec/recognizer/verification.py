@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from facerec.errors import InputError
-from facerec.imaging.describe import Descriptor
+from facerec.imaging.descriptors.base import Descriptor
 from facerec.imaging.load import ImageInput, open_photo
 from facerec.recognizer.calibration import DEFAULT_FAR, check_far
 from facerec.recognizer.parts import Folder

@@ -4,10 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from facerec.signal.alignment import RadialGaussianKernel, wigner_gram
-    from facerec.signal.chirps import chirp_task
-    from facerec.signal.classifier import TFDClassifier
-    from facerec.signal.comparison import compare
+    from facerec.signal.classify.alignment import RadialGaussianKernel, wigner_gram
+    from facerec.signal.classify.chirps import chirp_task
+    from facerec.signal.classify.classifier import TFDClassifier
+    from facerec.signal.classify.comparison import compare
+    from facerec.signal.classify.paper import reproduce
     from facerec.signal.distributions import (
         Ambiguity,
         Distribution,
@@ -16,10 +17,9 @@ if TYPE_CHECKING:
         framed_cohen,
         wigner,
     )
+    from facerec.signal.io.reading import Dataset, read_signals
     from facerec.signal.kernels import ChoiWilliams, RadialGaussian, optimal_kernel
     from facerec.signal.klt import KLT
-    from facerec.signal.paper import reproduce
-    from facerec.signal.reading import Dataset, read_signals
     from facerec.signal.recordings import Recordings, frame
 
 __all__ = [
@@ -50,13 +50,13 @@ _MODULES = (
     "recordings",
     "kernels",
     "distributions",
-    "chirps",
-    "reading",
+    "classify.chirps",
+    "io.reading",
     "klt",
-    "alignment",
-    "classifier",
-    "comparison",
-    "paper",
+    "classify.alignment",
+    "classify.classifier",
+    "classify.comparison",
+    "classify.paper",
 )
 
 

@@ -6,11 +6,10 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from facerec.errors import InputError, LimitError
-
-Array = NDArray[Any]
+from facerec.types import Array
 
 MAX_PLANE_LENGTH = 4096
 MAX_ARRAY_BYTES = 4 << 30

@@ -8,19 +8,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, DTypeLike
 from scipy import fft
 
+from facerec.checks import check_count
 from facerec.errors import InputError, LimitError
 from facerec.signal import planes
-from facerec.signal.checks import (
-    Array,
-    as_signals,
-    blocks,
-    check_bytes,
-    check_plane,
-    check_positive,
-)
+from facerec.signal.checks import as_signals, blocks, check_bytes, check_plane, check_positive
 from facerec.signal.kernels import Kernel, RadialGaussian
 from facerec.signal.recordings import as_recording
-from facerec.subspace import check_count
+from facerec.types import Array
 
 MAX_TWO_SIDED = 4_000_000
 _MAX_FRAME_LENGTH = 1024

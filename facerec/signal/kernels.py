@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facerec.errors import InputError
-from facerec.signal.checks import Array, as_signals, blocks, check_plane, check_positive
+from facerec.signal.checks import as_signals, blocks, check_plane, check_positive
 from facerec.signal.planes import analytic, doppler_bins, lag_count, signal_planes
+from facerec.types import Array
 
 ANGLES = 64
 STEPS = 50

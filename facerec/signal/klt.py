@@ -8,10 +8,11 @@ from scipy import fft
 from sklearn.utils import Tags
 
 from facerec.errors import InputError, LimitError
-from facerec.estimator import SubspaceEstimator
-from facerec.scatter import Scatter
-from facerec.signal.checks import MAX_PLANE_LENGTH, Array, as_signals, check_length
-from facerec.subspace import PrincipalAxes, check_selection, principal_axes
+from facerec.estimators.base import SubspaceEstimator
+from facerec.maths.scatter import Scatter
+from facerec.maths.subspace import PrincipalAxes, check_selection, principal_axes
+from facerec.signal.checks import MAX_PLANE_LENGTH, as_signals, check_length
+from facerec.types import Array
 
 Basis = Literal["klt", "dct"]
 

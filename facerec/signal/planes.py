@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 from scipy import fft
 
-from facerec.signal.checks import Array, blocks
+from facerec.signal.checks import blocks
+from facerec.types import Array
 
 # This many lag products stay in the processor's cache until their FFT.
 CACHED_CELLS = 1 << 15

@@ -7,12 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from facerec.signal.checks import Array
 from facerec.signal.distributions import Ambiguity, Distribution
 from facerec.signal.kernels import Cells
+from facerec.types import Array
 
 if TYPE_CHECKING:
-    from facerec.signal.alignment import RadialGaussianKernel
+    from facerec.signal.classify.alignment import RadialGaussianKernel
     from facerec.signal.klt import KLT, Basis
 
 _DECIBELS = 40

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from facerec.checks import check_count
 from facerec.errors import InputError, LimitError
-from facerec.signal.checks import Array, as_signals, blocks, check_positive
-from facerec.subspace import check_count
+from facerec.signal.checks import as_signals, blocks, check_positive
+from facerec.types import Array
 
 MAX_SAMPLES = 10_000_000
 

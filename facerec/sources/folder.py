@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from facerec.errors import InputError
-from facerec.folders import walk_files
+from facerec.files.folders import walk_files
 from facerec.imaging.formats import PHOTO_SUFFIXES, SIGNATURE_BYTES, image_format
 from facerec.names import clean_name, name_key
 from facerec.sources.sample import Sample

@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from facerec.errors import InputError
+from facerec.files.tables import Row, parse_number, read_rows
 from facerec.names import clean_name, name_key
 from facerec.sources.folder import has_photo_suffix
 from facerec.sources.listed_paths import find_files
 from facerec.sources.sample import Sample
-from facerec.tables import Row, parse_number, read_rows
 
 # Headers without case, spaces or punctuation. Where a table has several, the earliest here wins.
 _PATH_HEADERS = (

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from facerec.errors import InputError
+from facerec.files.tables import Row, parse_number, read_rows
 from facerec.names import name_key
 from facerec.sources.folder import file_stem
 from facerec.sources.published import fetch_lfw_pairs
 from facerec.sources.sample import Sample
-from facerec.tables import Row, parse_number, read_rows
 
 _LAST_NUMBER = re.compile(r"([0-9]+)\)?$")
 

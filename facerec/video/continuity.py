@@ -5,12 +5,11 @@ from collections import deque
 import cv2
 import numpy as np
 
-from facerec.imaging.align import Floats
-from facerec.imaging.describe import Texture
+from facerec.imaging.descriptors.texture import Texture
 from facerec.imaging.geometry import CROP, Frame, Pose, resized, surroundings
-from facerec.imaging.pixels import Pixels
-from facerec.matching import unit_rows
+from facerec.maths.distances import unit_rows
 from facerec.recognizer import DEFAULT_FEATURES, FaceModel
+from facerec.types import Floats, Pixels
 
 _THUMBNAIL = 32, 18
 # A cut changes the typical cell of a thumbnail by this many grey levels. So may a pan or a lamp,

@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from facerec.imaging.geometry import Box
-from facerec.scatter import Array
+from facerec.types import Array, Box
 
 # Neighbouring frames say the same. Looks are this far apart at first, and further as they add up.
 _FIRST_INTERVAL = 0.2

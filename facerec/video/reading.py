@@ -15,7 +15,7 @@ import numpy as np
 from facerec.errors import InputError, LimitError
 from facerec.imaging.geometry import coloured
 from facerec.imaging.load import ImageInput, open_photo
-from facerec.imaging.pixels import Pixels
+from facerec.types import Pixels
 
 MAX_FRAME_PIXELS = 8192 * 4320
 _USUAL_FPS = 30.0

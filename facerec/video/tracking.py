@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from facerec.imaging.detect import SURE_LIKENESS
+from facerec.imaging.detectors.haar import SURE_LIKENESS
 from facerec.imaging.geometry import Pose, grey
 from facerec.imaging.load import open_photo
-from facerec.imaging.pixels import Pixels
 from facerec.recognizer.locator import Locator
+from facerec.types import Pixels
 from facerec.video.continuity import SAME_GLIMPSE, CutDetector, Resemblance, glimpse
 from facerec.video.reading import VideoFrame
 

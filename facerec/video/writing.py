@@ -13,9 +13,9 @@ import cv2
 import numpy as np
 
 from facerec.errors import InputError
-from facerec.imaging.annotate import Label, annotate, new_file
+from facerec.imaging.draw import Label, annotate, new_file
 from facerec.imaging.geometry import resized
-from facerec.imaging.pixels import Pixels
+from facerec.types import Pixels
 from facerec.video.reading import (
     DamagedVideoError,
     FrameProgress,

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from facerec.imaging.annotate import Label, annotate, font_file
+from facerec.imaging.draw import Label, annotate, font_file
 
 
 def drawn(text, box=(40, 40, 100, 100), shape=(200, 200)):

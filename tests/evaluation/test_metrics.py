@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 from sklearn import metrics as reference
 
-from facerec import metrics
 from facerec.errors import InputError
+from facerec.maths import metrics
 
 # Few distinct values, so that ties are common.
 tied_scores = st.lists(st.integers(0, 8).map(lambda n: n / 8), min_size=1, max_size=30)

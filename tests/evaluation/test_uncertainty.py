@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from facerec.errors import InputError
-from facerec.uncertainty import paired_test, proportion
+from facerec.maths.uncertainty import paired_test, proportion
 
 
 def experiment(random, people=30, images=10, repeats=5):

@@ -8,7 +8,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from facerec.grouping import linkage as module
 from facerec.grouping.linkage import average_linkage
-from facerec.matching import unit_rows
+from facerec.maths.distances import unit_rows
 
 NONE_APART = np.empty((0, 2), np.intp)
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from facerec.archive import load_arrays, save_arrays
 from facerec.errors import ModelError
+from facerec.files.archives import load_arrays, save_arrays
 
 ARRAYS = {"mean": np.arange(6, dtype=np.float32).reshape(2, 3), "file": np.array(["Zoë"])}
 

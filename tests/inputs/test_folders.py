@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from facerec.errors import ImageError, InputError
-from facerec.folders import walk_files
+from facerec.files.folders import walk_files
 from facerec.imaging.load import open_photo
 from facerec.sources import iter_samples, load_dataset, sample_folder
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facerec.errors import InputError
-from facerec.tables import cell_text, csv_cell, find_decimal_mark, parse_number, read_rows
+from facerec.files.tables import cell_text, csv_cell, find_decimal_mark, parse_number, read_rows
 
 
 @pytest.fixture

@@ -16,8 +16,8 @@ from sklearn.exceptions import NotFittedError
 
 from facerec import Eigenfaces, Fisherfaces
 from facerec.errors import InputError, LimitError
-from facerec.scatter import Scatter
-from facerec.subspace import principal_axes
+from facerec.maths.scatter import Scatter
+from facerec.maths.subspace import principal_axes
 
 MODELS = [Eigenfaces(0.9), Fisherfaces(), Fisherfaces(shrinkage=0), Fisherfaces(solver="direct")]
 batch_sizes = st.lists(st.integers(1, 25), min_size=1, max_size=8)
@@ -107,7 +107,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # each thread reserves address space
 resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
 import numpy as np
 from facerec import Eigenfaces, FacerecError, Fisherfaces
-from facerec.subspace import principal_axes
+from facerec.maths.subspace import principal_axes
 images, people = np.broadcast_to(np.uint8(1), (20_000, 200, 200)), np.arange(20_000) // 9
 for fit in [
     Eigenfaces().fit,
@@ -127,7 +127,7 @@ for fit in [
 
 
 def test_the_limit_counts_all_batches(monkeypatch, random):
-    monkeypatch.setattr("facerec.scatter.MAX_FIT_SIDE", 10)
+    monkeypatch.setattr("facerec.maths.scatter.MAX_FIT_SIDE", 10)
     model = Eigenfaces().partial_fit(random.normal(size=(10, 11)))
     with pytest.raises(LimitError, match="11 samples of 11 features"):
         model.partial_fit(random.normal(size=(1, 11)))

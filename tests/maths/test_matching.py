@@ -15,7 +15,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from facerec import NearestNeighbor
 from facerec.errors import InputError
-from facerec.matching import METRICS, Index, nearest, unit_rows
+from facerec.maths.distances import unit_rows
+from facerec.maths.matching import METRICS, Index, nearest
 
 
 def assert_exact(probes, references, k, metric):
@@ -50,7 +51,7 @@ def _inverse(references, metric):
 )
 def test_finds_the_nearest_whatever_the_blocks(metric, count, size, features, k, dtype, block):
     rows = np.random.default_rng(size).normal(1, 1, (count + size, features)).astype(dtype)
-    with patch("facerec.matching._SCORES_AT_ONCE", block):
+    with patch("facerec.maths.matching._SCORES_AT_ONCE", block):
         assert_exact(rows[:count], rows[count:], k, metric)
 
 
@@ -63,7 +64,7 @@ def test_cancellation_in_single_precision_changes_no_answer(random, metric, coun
     probes, references = rows[:count], rows[count:]
     naive = (np.sum(references**2, axis=1) - 2 * probes @ references.T).argmin(axis=1)
     assert np.mean(naive == cdist(probes, references).argmin(axis=1)) < 0.5
-    with patch("facerec.matching._SCORES_AT_ONCE", 4096):
+    with patch("facerec.maths.matching._SCORES_AT_ONCE", 4096):
         assert_exact(probes, references, k, metric)
 
 
@@ -79,8 +80,8 @@ def test_values_whose_squares_do_not_fit_single_precision(random, metric, scale)
 def test_ties_go_to_the_first_reference_on_any_number_of_threads(
     monkeypatch, random, metric, threads
 ):
-    monkeypatch.setattr("facerec.matching._THREADED_WORK", 0)
-    monkeypatch.setattr("facerec.matching._SCORES_AT_ONCE", 200)
+    monkeypatch.setattr("facerec.maths.matching._THREADED_WORK", 0)
+    monkeypatch.setattr("facerec.maths.matching._SCORES_AT_ONCE", 200)
     distinct = random.normal(size=(7, 5)).astype(np.float32)
     with threadpool_limits(threads):
         before = threadpool_info()
@@ -91,7 +92,7 @@ def test_ties_go_to_the_first_reference_on_any_number_of_threads(
 
 
 def test_more_threads_than_references(monkeypatch):
-    monkeypatch.setattr("facerec.matching._THREADED_WORK", 0)
+    monkeypatch.setattr("facerec.maths.matching._THREADED_WORK", 0)
     with threadpool_limits(3):
         assert nearest([[0.0]], [[2.0], [1.0]], 2)[1].tolist() == [[1, 0]]
 
@@ -136,8 +137,8 @@ def test_bad_searches_are_explained(probes, k, metric, message):
 def test_the_mathematics_needs_neither_scipy_nor_scikit_learn():
     program = """
 import sys, numpy as np
-from facerec.discriminant import fisher_axes
-from facerec.matching import nearest
+from facerec.maths.discriminant import fisher_axes
+from facerec.maths.matching import nearest
 points = fisher_axes(np.eye(6), [0, 0, 1, 1, 2, 2]).project(np.eye(6))
 nearest(points, points, 1, "cosine")
 print(sorted({"scipy", "sklearn"} & set(sys.modules)))

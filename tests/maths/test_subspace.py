@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from facerec.errors import InputError
-from facerec.subspace import principal_axes
+from facerec.maths.subspace import principal_axes
 
 
 @given(st.integers(1, 20), st.integers(1, 20), st.booleans(), st.integers(0, 99))

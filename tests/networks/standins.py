@@ -3,7 +3,7 @@
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from facerec.imaging.networks.yunet import MEAN_LANDMARKS
+from facerec.imaging.detectors.yunet import MEAN_LANDMARKS
 
 STRIDES = (8, 16, 32)
 

@@ -10,10 +10,10 @@ import pytest
 
 from facerec import Gallery, verify
 from facerec.commands import run
+from facerec.imaging.descriptors.dlib import DlibDescriptor
 from facerec.imaging.geometry import coloured
 from facerec.imaging.load import open_photo
 from facerec.imaging.networks import weights
-from facerec.imaging.networks.dlib_faces import DlibDescriptor
 from facerec.imaging.networks.resnet import ResNet
 from facerec.recognizer import FaceModel, Recognizer, Settings
 from facerec.recognizer.parts import checksum_of

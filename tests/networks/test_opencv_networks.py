@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from facerec import Gallery, verify
 from facerec.errors import FacerecError, ModelError
-from facerec.imaging.detect import HaarDetector
+from facerec.imaging.descriptors.sface import SFaceDescriptor
+from facerec.imaging.detectors.haar import HaarDetector
+from facerec.imaging.detectors.yunet import MEAN_LANDMARKS, Sighting, YuNetDetector
 from facerec.imaging.geometry import Pose
 from facerec.imaging.load import open_photo
-from facerec.imaging.networks.sface import SFaceDescriptor
-from facerec.imaging.networks.yunet import MEAN_LANDMARKS, Sighting, YuNetDetector
 
 pytest.importorskip("onnx")
 from networks import standins
@@ -56,7 +56,7 @@ def test_a_large_face_is_shown_to_the_network_small_enough(aligner, monkeypatch)
         centre = complex(image.shape[1], image.shape[0]) / 2
         return [Sighting(0.95, centre + width * MEAN_LANDMARKS)] if width <= 300 else []
 
-    monkeypatch.setattr("facerec.imaging.networks.yunet.sightings", limited)
+    monkeypatch.setattr("facerec.imaging.detectors.yunet.sightings", limited)
     for size in (400, 400), (3000, 4000), (2000, 700):
         (pose,) = YuNetDetector(aligner).find(open_photo(blank(*size)))
         expected = size[0] / 2, size[1] / 2, 0.9 * min(size), 0

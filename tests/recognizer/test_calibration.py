@@ -10,7 +10,7 @@ from scipy import stats
 from facerec import verify
 from facerec.errors import InputError, NoSubjectError
 from facerec.imaging.load import open_photo
-from facerec.matching import unit_rows
+from facerec.maths.distances import unit_rows
 from facerec.recognizer import Recognizer, Settings, Space
 from facerec.recognizer.calibration import RATES, Population, tail_curve
 

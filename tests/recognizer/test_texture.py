@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from facerec.imaging import texture
-from facerec.imaging.describe import Texture
+from facerec.imaging.descriptors import texture
+from facerec.imaging.descriptors.texture import Texture
 from facerec.imaging.load import open_photo
 
 

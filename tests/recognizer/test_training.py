@@ -10,11 +10,12 @@ from facerec import Gallery
 from facerec.commands import run
 from facerec.errors import InputError, ModelError
 from facerec.imaging.geometry import Pose
-from facerec.recognizer import FaceModel, Recognizer, Settings, training
-from facerec.recognizer.alignment_training import learn_aligner
+from facerec.maths.subspace import Subspace
+from facerec.recognizer import FaceModel, Recognizer, Settings
 from facerec.recognizer.model import GeneralAxes
+from facerec.recognizer.training import general as training
+from facerec.recognizer.training.alignment import learn_aligner
 from facerec.sources import load_dataset
-from facerec.subspace import Subspace
 
 
 @pytest.fixture(scope="module")

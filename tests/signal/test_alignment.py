@@ -5,10 +5,10 @@ from sklearn.svm import SVC
 
 from facerec.errors import InputError, LimitError
 from facerec.signal import RadialGaussianKernel, ambiguity, chirp_task, cohen, wigner, wigner_gram
-from facerec.signal.baselines import PaperInput
+from facerec.signal.classify.baselines import PaperInput
+from facerec.signal.classify.tuning import aligned_sigma
 from facerec.signal.kernels import Cells
 from facerec.signal.planes import matrix_planes
-from facerec.signal.tuning import aligned_sigma
 
 
 @pytest.fixture(scope="module")

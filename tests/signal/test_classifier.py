@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.utils.estimator_checks import check_estimator
 
-from facerec.archive import load_arrays, save_arrays
 from facerec.errors import InputError, LimitError, ModelError
+from facerec.files.archives import load_arrays, save_arrays
 from facerec.signal import (
     KLT,
     RadialGaussianKernel,
@@ -15,9 +15,9 @@ from facerec.signal import (
     TFDClassifier,
     chirp_task,
     compare,
-    profiles,
     read_signals,
 )
+from facerec.signal.classify import profiles
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 

@@ -9,7 +9,7 @@ from scipy.io import wavfile
 
 from facerec.errors import InputError, LimitError
 from facerec.signal import read_signals, recordings
-from facerec.signal.sheets import Layout
+from facerec.signal.io.sheets import Layout
 
 TONE = 0.5 * np.sin(np.arange(400) / 5)
 ROWS = [[0.5, -1.25, 3, 4e-3, 5.5], [1.5, 2.5, -3.5, 4.5, 0.25], [7.5, 8, 9.5, 1, 2.5]]

@@ -24,8 +24,8 @@ from facerec.commands.signal import files
 from facerec.errors import InputError
 
 if TYPE_CHECKING:
-    from facerec.signal.checks import Array
-    from facerec.signal.reading import Dataset
+    from facerec.signal.io.reading import Dataset
+    from facerec.types import Array
 
 _PICTURED_SIGNALS = 300
 # `predict` classifies about this many samples at a time, so that its memory stays flat.
@@ -52,9 +52,9 @@ def train(
     """Train a classifier on labelled signals, and list the parts that it chose."""
     dataset = _training_set(sources, reader)
 
-    from facerec.archive import check_writable
-    from facerec.signal.classifier import TFDClassifier
-    from facerec.signal.ensemble import KIND
+    from facerec.files.archives import check_writable
+    from facerec.signal.classify.classifier import TFDClassifier
+    from facerec.signal.classify.ensemble import KIND
 
     check_writable(output, KIND)
     model = TFDClassifier(jobs).fit(dataset.recordings, dataset.labels)
@@ -80,7 +80,7 @@ def train(
 @options.output_format
 def predict(model: Path, sources: tuple[Path, ...], reader: files.Reader, form: Format) -> None:
     """Name the class of each signal."""
-    from facerec.signal.classifier import TFDClassifier
+    from facerec.signal.classify.classifier import TFDClassifier
     from facerec.signal.recordings import Recordings
 
     classifier = TFDClassifier.load(model)
@@ -102,7 +102,7 @@ def _batches(
     sources: tuple[Path, ...], reader: files.Reader, length: int | None, rate: float | None
 ) -> "Iterator[list[tuple[str, Array]]]":
     """Yield the signals with their paths, at the model's rate."""
-    from facerec.signal.reading import iter_contents, signal_paths
+    from facerec.signal.io.reading import iter_contents, signal_paths
     from facerec.signal.recordings import resample
 
     batch, samples = [], 0
@@ -155,7 +155,7 @@ def evaluate(
     dataset = _training_set(sources, reader)
     probes = reader.read([test], labelled=True) if test else None
 
-    from facerec.signal.comparison import MAX_BASELINE_SIGNALS, compare
+    from facerec.signal.classify.comparison import MAX_BASELINE_SIGNALS, compare
 
     if len(dataset.paths) > MAX_BASELINE_SIGNALS:
         note(f"The three baselines train on at most {MAX_BASELINE_SIGNALS:,} signals")
@@ -216,9 +216,9 @@ def _spelled_as(dataset: "Dataset", probes: "Dataset") -> list[str]:
 
 
 def _draw_tuning(dataset: "Dataset", title: str, path: Path) -> None:
-    from facerec.signal.baselines import PaperInput
+    from facerec.signal.classify.baselines import PaperInput
+    from facerec.signal.classify.tuning import encode_classes, spread_sample
     from facerec.signal.plots import plot_tuning
-    from facerec.signal.tuning import encode_classes, spread_sample
 
     codes = encode_classes(dataset.labels, len(dataset.labels))[1]
     chosen = spread_sample(codes, _PICTURED_SIGNALS)

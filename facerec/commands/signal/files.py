@@ -15,8 +15,8 @@ from facerec.commands.output import Unusable, complain, note
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from facerec.signal.reading import Dataset
-    from facerec.signal.sheets import Layout
+    from facerec.signal.io.reading import Dataset
+    from facerec.signal.io.sheets import Layout
 
 SOURCE = click.Path(path_type=Path)
 
@@ -48,7 +48,7 @@ class Reader:
             complain(f"{path}: {text}")
 
     def read(self, sources: Sequence[Path], *, labelled: bool | None = None) -> "Dataset":
-        from facerec.signal.reading import read_signals
+        from facerec.signal.io.reading import read_signals
 
         return read_signals(
             *sources,
@@ -74,7 +74,7 @@ def reader(command: Command) -> Command:
     def reading(
         *, sample_rate: float | None, label_column: str, by_column: bool, **rest: Any
     ) -> None:
-        from facerec.signal.sheets import Layout
+        from facerec.signal.io.sheets import Layout
 
         with Unusable() as unusable:
             layout = Layout(label_column, by_column)

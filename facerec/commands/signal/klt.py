@@ -11,8 +11,8 @@ from facerec.commands.signal import files
 from facerec.errors import InputError
 
 if TYPE_CHECKING:
-    from facerec.signal.checks import Array
     from facerec.signal.klt import KLT
+    from facerec.types import Array
 
 _DEFAULT_FRAME = 64
 _TABLE_ROWS = 16

@@ -52,9 +52,9 @@ def reproduce(
     form: Format,
 ) -> None:
     """Repeat Honeine and Richard's experiment: their table beside ours, and their figures."""
-    from facerec.signal import paper
-    from facerec.signal.alignment import RadialGaussianKernel
-    from facerec.signal.chirps import TASKS
+    from facerec.signal.classify import paper
+    from facerec.signal.classify.alignment import RadialGaussianKernel
+    from facerec.signal.classify.chirps import TASKS
     from facerec.signal.plots import plot_tuning
 
     figures.mkdir(parents=True, exist_ok=True)

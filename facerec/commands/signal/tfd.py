@@ -11,8 +11,8 @@ from facerec.commands.signal import files
 from facerec.errors import InputError
 
 if TYPE_CHECKING:
-    from facerec.signal.checks import Array
     from facerec.signal.kernels import Kernel
+    from facerec.types import Array
 
 _KERNELS = ("optimal", "gaussian", "choi-williams", "wigner")
 _MOST_WHOLE = 1024

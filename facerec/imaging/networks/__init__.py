@@ -1,1 +1,1 @@
-"""Pretrained networks, as descriptors and detectors. Each loads when a face first needs it."""
+"""Find, check and run pretrained networks. Each loads when a face first needs it."""

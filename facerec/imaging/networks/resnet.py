@@ -13,8 +13,7 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from facerec.imaging.align import Floats
-from facerec.imaging.pixels import Pixels
+from facerec.types import Floats, Pixels
 
 CHIP_SIZE = 150
 _MEAN_COLOUR = np.array([122.782, 117.001, 104.298], np.float32)

@@ -1,0 +1,1 @@
+"""Archives, tables and folders, and the writer that never leaves half a file."""

@@ -1,0 +1,1 @@
+"""What turns a face's crop into a vector."""

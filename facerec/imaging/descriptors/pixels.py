@@ -1,0 +1,15 @@
+"""Describe a face by its grey pixels, as the textbook methods do."""
+
+import numpy as np
+
+from facerec.imaging.geometry import grey, resized
+from facerec.types import Pixels
+
+WIDTH, HEIGHT = 64, 80
+# The rows and columns of an aligned crop that hold the face without background.
+_FACE = np.s_[9:119, 20:108]
+
+
+def face_pixels(crop: Pixels) -> Pixels:
+    """The grey face in an aligned crop, without its background."""
+    return resized(grey(crop)[_FACE], (WIDTH, HEIGHT))

@@ -1,0 +1,1 @@
+"""Subspaces, exact search and metrics, on NumPy alone."""

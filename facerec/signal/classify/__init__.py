@@ -1,0 +1,1 @@
+"""The signal classifier, its baselines and its experiments."""

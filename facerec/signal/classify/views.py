@@ -1,0 +1,136 @@
+"""Pictures of one size from recordings of any length: pooled, compressed spectrograms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from facerec.signal.checks import TINY, blocks
+from facerec.signal.recordings import batches_by_length, stacked
+from facerec.types import Array
+
+_WINDOWS = (16, 64, 256, 1024)
+_MOST_SEGMENTS = 16
+_MOST_CELLS = 2100
+_MOST_WAVEFORM = 2048
+_BATCH_SAMPLES = 1 << 17
+# A long recording's frames are averaged down to about this many cells before they are pooled.
+_MOST_FRAME_CELLS = 1 << 22
+_LOG_FLOOR = 1e-4
+_TIMINGS = {
+    "even": "equal stretches of time",
+    "loud": "stretches of equal summed loudness",
+    "sorted": "quantiles over time",
+}
+
+
+@dataclass(frozen=True)
+class View:
+    """A way to picture a signal.
+
+    `kind` is "root" (a spectrogram's fourth root, without its level), "log" (its logarithm, with
+    the level), "waveform" (the first `window` samples) or "level" (log deviation, and mean).
+    A spectrogram has Hann frames of `window` samples, pooled into `segments` as `timing` says.
+    """
+
+    kind: str
+    window: int = 0
+    segments: int = 0
+    timing: str = ""
+
+    def __str__(self) -> str:
+        if not self.segments:
+            return self.kind
+        return (
+            f"{self.kind} spectrogram, window {self.window}, "
+            f"{self.segments} {_TIMINGS[self.timing]}"
+        )
+
+
+def views_for(lengths: Array, is_complex: bool) -> list[list[View]]:
+    """The views worth trying on signals of these lengths, in groups that share their frames."""
+    typical = float(np.median(lengths))
+    groups = [[View("level")]]
+    if lengths.min() == lengths.max() <= _MOST_WAVEFORM:
+        groups[0].append(View("waveform", int(lengths.max())))
+    for window in _WINDOWS:
+        if window <= max(1.5 * typical, min(_WINDOWS)):
+            bands = window if is_complex else window // 2 + 1
+            segments = max(2, min(int(2 * typical / window), _MOST_SEGMENTS, _MOST_CELLS // bands))
+            choices = [("root", timing) for timing in _TIMINGS] + [("log", "sorted")]
+            groups.append([View(kind, window, segments, timing) for kind, timing in choices])
+    return groups
+
+
+def pictures(signals: Sequence[Array], views: Sequence[View]) -> dict[View, Array]:
+    """Each view's pictures (n, rows, columns) of the signals."""
+    result: dict[View, Array] = {}
+    for indices, batch in batches_by_length(signals, _BATCH_SAMPLES):
+        # Sums are in double precision, but a long recording is never copied into it.
+        mean = batch.mean(axis=1, dtype=np.result_type(batch, float))
+        batch -= mean[:, None]
+        flat = batch.view(batch.real.dtype)
+        energy = np.einsum("ij,ij->i", flat, flat, dtype=float)
+        deviation = np.maximum(np.sqrt(energy / batch.shape[1]), TINY)
+        batch /= deviation[:, None]
+        spectrograms = {w: _spectrograms(batch, w) for w in {v.window for v in views if v.segments}}
+        for view in dict.fromkeys(views):
+            if view.kind == "level":
+                offset = np.arcsinh(mean.real / deviation) + 1j * np.arcsinh(mean.imag / deviation)
+                picture = np.stack([np.log(deviation), offset.real, offset.imag], axis=1)[:, None]
+            elif view.kind == "waveform":
+                samples = stacked([signals[index] for index in indices], view.window)
+                parts = [samples.real, samples.imag] if samples.dtype.kind == "c" else [samples]
+                picture = np.concatenate(parts, axis=1)[:, None]
+            else:
+                picture = _compressed(_pooled(spectrograms[view.window], view), view, deviation)
+            if view not in result:
+                result[view] = np.empty((len(signals), *picture.shape[1:]))
+            result[view][indices] = picture
+    return result
+
+
+def _spectrograms(batch: Array, window: int) -> Array:
+    """Power (n, frames, bands) in single precision, from frames that overlap by three quarters."""
+    hop, is_complex = window // 4, batch.dtype.kind == "c"
+    single = batch.astype(np.complex64 if is_complex else np.float32, copy=False)
+    padded = np.pad(single, ((0, 0), ((window - hop) // 2, window // 2 + hop)))
+    frames = sliding_window_view(padded, window, axis=1)[:, : batch.shape[1] : hop]
+    taper = (np.hanning(window + 2)[1:-1] / np.sqrt(window)).astype(np.float32)
+    merged = -(-frames[0].size // _MOST_FRAME_CELLS)
+    parts = []
+    for block in blocks(-(-frames.shape[1] // merged), len(batch) * merged * window):
+        tapered = frames[:, block.start * merged : block.stop * merged] * taper
+        spectra = fft.fftshift(fft.fft(tapered), axes=2) if is_complex else fft.rfft(tapered)
+        power = spectra.real**2 + spectra.imag**2
+        if merged > 1:
+            power = np.add.reduceat(power, np.arange(0, power.shape[1], merged), axis=1) / merged
+        parts.append(power)
+    return np.concatenate(parts, axis=1)
+
+
+def _pooled(power: Array, view: View) -> Array:
+    """Means (n, segments, bands) over equal shares of the frames' weight."""
+    if view.timing == "loud":
+        weights = np.sqrt(power.sum(axis=2, dtype=float)) + 1e-12
+    else:
+        weights = np.ones((1, power.shape[1]))
+    ends = np.cumsum(weights, axis=1)
+    unit = view.segments / ends[:, -1:]
+    edges = np.arange(view.segments)[:, None]
+    shares = np.minimum((ends * unit)[:, None], edges + 1)
+    shares -= np.maximum(((ends - weights) * unit)[:, None], edges)
+    frames = np.sort(power, axis=1) if view.timing == "sorted" else power
+    pooled: Array = np.maximum(shares, 0).astype(np.float32) @ frames
+    return pooled
+
+
+def _compressed(power: Array, view: View, deviation: Array) -> Array:
+    level = power.mean(axis=(1, 2), keepdims=True) + 1e-30
+    if view.kind == "root":
+        roots: Array = np.sqrt(np.sqrt(power / level))
+        return roots
+    logs: Array = np.log(power + _LOG_FLOOR * level) + 2 * np.log(deviation)[:, None, None]
+    return logs

@@ -1,0 +1,1 @@
+"""Signals from sound files, tables and folders."""
