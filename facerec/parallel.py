@@ -1,11 +1,14 @@
 """Map pure tasks over threads, or over a Dask cluster, through joblib."""
 
-import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack
 from itertools import chain, islice, takewhile
-from threading import Event
+from numbers import Integral
+from threading import Event, RLock
 from typing import TypeVar
+
+from facerec.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -21,13 +24,70 @@ def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield batch
 
 
+def check_jobs(jobs: object) -> None:
+    """Refuse a number of workers that `worker_count` has no meaning for."""
+    if jobs is not None and (isinstance(jobs, bool) or not isinstance(jobs, Integral) or jobs == 0):
+        raise InputError(
+            "the number of jobs must be 1 or more, or -1 for every core, -2 for all but one and "
+            f"so on, got {jobs!r}"
+        )
+
+
+def worker_count(jobs: int | None) -> int:
+    """The workers that `jobs` asks for here: None and -1 mean every core, -2 all but one..."""
+    check_jobs(jobs)
+    if jobs is not None and jobs > 0:
+        return int(jobs)
+    from joblib import cpu_count  # It allows for a container's share of the machine.
+
+    return max(int(cpu_count() + 1 + (jobs or -1)), 1)
+
+
+class _SingleThreadedBlas:
+    """Hold BLAS to one thread while anybody is inside, since workers of our own use the cores.
+
+    The limit is the whole process's. Uses that overlap would each restore what they found, so the
+    first to enter sets it and the last to leave lifts it.
+    """
+
+    def __init__(self) -> None:
+        # Reentrant, as collecting an abandoned generator can leave in the middle of entering.
+        self._lock = RLock()
+        self._users = 0
+        self._limit = ExitStack()
+
+    def __enter__(self) -> None:
+        from threadpoolctl import threadpool_limits
+
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(threadpool_limits(1, user_api="blas"))
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.close()
+
+
+single_threaded_blas = _SingleThreadedBlas()
+
+
 def map_tasks(
     task: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None
-) -> Iterator[Result]:
-    """Yield `task(item)` for each item, in order and in flat memory. `jobs=None` uses every core.
+) -> Generator[Result, None, None]:
+    """Yield `task(item)` for each item, in order and in flat memory, on `worker_count(jobs)`.
 
     Inside `joblib.parallel_config(backend="dask")` the tasks run on the cluster.
     """
+    check_jobs(jobs)
+    return _mapped(task, items, jobs)
+
+
+def _mapped(
+    task: Callable[[Item], Result], items: Iterable[Item], jobs: int | None
+) -> Generator[Result, None, None]:
     remaining = iter(items)
     first = list(islice(remaining, 2))
     if len(first) < 2 or jobs == 1:
@@ -36,11 +96,10 @@ def map_tasks(
         return
 
     from joblib import Parallel, delayed
-    from threadpoolctl import threadpool_limits
 
-    window = _TASKS_PER_WORKER * (jobs or os.cpu_count() or 1)
+    window = _TASKS_PER_WORKER * worker_count(jobs)
     stopped = Event()
-    with threadpool_limits(1), Parallel(jobs or -1, prefer="threads", return_as="generator") as run:
+    with single_threaded_blas, Parallel(jobs or -1, prefer="threads", return_as="generator") as run:
         for batch in batched(chain(first, remaining), window):
             results = run(
                 delayed(task)(item) for item in takewhile(lambda _: not stopped.is_set(), batch)

@@ -1,4 +1,5 @@
 import os
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -32,3 +33,20 @@ def cluster():
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ) as started:
         yield started
+
+
+@pytest.fixture
+def full_disk():
+    """`with full_disk(n):` makes the kernel cut every file off at n bytes, as a full disk does."""
+    resource = pytest.importorskip("resource")
+
+    @contextmanager
+    def limited(size):
+        before = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+    return limited

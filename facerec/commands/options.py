@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from facerec.errors import InputError, ModelError
+from facerec.parallel import check_jobs
 
 Command = Callable[..., Any]
 
@@ -58,8 +59,20 @@ def _connect(address: str) -> Any:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
 
 
+def _jobs(_context: click.Context, _option: click.Parameter, jobs: int | None) -> int | None:
+    try:
+        check_jobs(jobs)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from None
+    return jobs
+
+
 jobs = click.option(
-    "--jobs", type=click.IntRange(min=1), metavar="N", help="Workers.  [default: every core]"
+    "--jobs",
+    type=int,
+    metavar="N",
+    callback=_jobs,
+    help="Workers; -2 leaves one core free.  [default: every core]",
 )
 models = click.option(
     "--models",

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from facerec.errors import ModelError
+from facerec.errors import ErrorKind, ModelError, kind_of_read_error
+from facerec.files.writing import check_place, whole_file
 
 _HEADER = "facerec.json"
 
@@ -27,8 +28,6 @@ def save_arrays(
 ) -> None:
     """Write a file of this kind ("face model", say) whole, or else leave what was there."""
     check_writable(path, kind)
-    target = Path(path).resolve()
-    draft = target.with_name(f".facerec-{os.urandom(8).hex()}.tmp")
     header = {
         "kind": kind,
         "version": version,
@@ -36,39 +35,28 @@ def save_arrays(
         "arrays": sorted(arrays),
     }
     method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
-    try:
-        with draft.open("xb") as stream:
-            if target.exists():
-                draft.chmod(target.stat().st_mode & 0o777)
-            # Members keep the default date, so the same model always gives the same bytes.
-            with zipfile.ZipFile(stream, "w", method) as bundle:
-                with bundle.open(_HEADER, "w") as member:
-                    member.write(json.dumps(header).encode())
-                for name, array in arrays.items():
-                    with bundle.open(f"{name}.npy", "w", force_zip64=True) as member:
-                        np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise ModelError(f"{path} cannot be written: {error.strerror}") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
+    # Members keep the default date, so the same model always gives the same bytes.
+    with whole_file(path) as stream, zipfile.ZipFile(stream, "w", method) as bundle:
+        with bundle.open(_HEADER, "w") as member:
+            member.write(json.dumps(header).encode())
+        for name, array in arrays.items():
+            with bundle.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
 def check_writable(path: str | os.PathLike[str], kind: str) -> None:
     """Raise what `save_arrays` would about this path, before long work starts."""
+    check_place(path)
     target = Path(path)
-    if not target.resolve().parent.is_dir():
-        raise ModelError(f"{path} cannot be written: there is no folder {target.parent}")
-    if not target.exists() or (target.is_file() and target.stat().st_size == 0):
+    if not target.exists() or target.stat().st_size == 0:
         return
     try:
         with _opened(path, kind):
             pass
     except ModelError as error:
-        raise ModelError(f"{path} exists and is not a {kind}, so it is left as it is") from error
+        raise ModelError(
+            f"{path} exists and is not a {kind}, so it is left as it is", ErrorKind.CONFLICT
+        ) from error
 
 
 def load_arrays(
@@ -102,7 +90,9 @@ def _opened(
     try:
         stream = Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
-        raise ModelError(f"{path} cannot be read: {error.strerror}") from error
+        raise ModelError(
+            f"{path} cannot be read: {error.strerror}", kind_of_read_error(error)
+        ) from error
     try:
         with stream, zipfile.ZipFile(stream) as bundle:
             header = json.loads(bundle.read(_HEADER))
@@ -113,4 +103,4 @@ def _opened(
         raise
     except Exception as error:
         # zipfile, zlib, json and numpy's header parser raise a dozen kinds between them.
-        raise ModelError(f"{path} is damaged, or is not a {kind}") from error
+        raise ModelError(f"{path} is damaged, or is not a {kind}", ErrorKind.DAMAGED) from error

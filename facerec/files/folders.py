@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from facerec.errors import InputError
+from facerec.errors import InputError, kind_of_read_error
 
 # Left by macOS, Windows, Linux and network drives. Some hold thumbnails or deleted photos.
 _LITTER = frozenset(
@@ -46,7 +46,9 @@ def walk_files(folder: str | os.PathLike[str]) -> Iterator[Path]:
     try:
         entries = _listing(root)
     except OSError as error:
-        raise InputError(f"{folder} cannot be read: {error.strerror}") from error
+        raise InputError(
+            f"{folder} cannot be read: {error.strerror}", kind_of_read_error(error)
+        ) from error
     return _walk(entries, (root.resolve(),))
 
 

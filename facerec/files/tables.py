@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from facerec.errors import InputError, LimitError
+from facerec.errors import InputError, LimitError, kind_of_read_error
 
 MAX_TABLE_BYTES = 200_000_000
 
@@ -76,7 +76,9 @@ def _read_text(path: str | os.PathLike[str]) -> str:
             raise LimitError(f"{path} is past the limit of {MAX_TABLE_BYTES // 10**6} MB a table")
         content = Path(path).read_bytes()
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}") from error
+        raise InputError(
+            f"{path} cannot be read: {error.strerror}", kind_of_read_error(error)
+        ) from error
     if content.startswith(_WORKBOOKS):
         raise InputError(f"{path} is a workbook or an archive; save the table as CSV")
     readings = from_bytes(content, cp_isolation=_ENCODINGS)

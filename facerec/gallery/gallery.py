@@ -28,6 +28,7 @@ from facerec.gallery.snapshot import Snapshot
 from facerec.gallery.store import Store, Wishes
 from facerec.imaging.load import ImageInput
 from facerec.names import clean_name
+from facerec.parallel import check_jobs
 from facerec.recognizer import Descriptor, Settings
 from facerec.sources import Sample
 
@@ -64,11 +65,9 @@ class Gallery:
         descriptor: Descriptor | None = None,
         jobs: int | None = None,
     ) -> None:
-        if jobs is not None and jobs < 1 and jobs != -1:
-            raise InputError(f"jobs must be 1 or more, not {jobs!r}")
-        # Absolute, so that a later change of directory cannot point it at another file.
+        check_jobs(jobs)
         self.path = Path(path).absolute()
-        self.jobs = None if jobs == -1 else jobs
+        self.jobs = jobs
         framing = None if faces == "auto" else faces
         settings = _given(method=method, features=features, detector=detector, faces=framing)
         self._store = Store(self.path, Wishes(settings, _path(model), _path(models), descriptor))

@@ -17,6 +17,7 @@ from facerec.errors import InputError
 from facerec.maths.distances import Cosine, Euclidean, Manhattan, Metric, Scorer
 from facerec.maths.scatter import as_rows, widened
 from facerec.maths.subspace import Subspace, principal_axes
+from facerec.parallel import single_threaded_blas
 from facerec.types import Array
 
 METRICS: dict[str, Callable[[Array], Metric]] = {
@@ -182,7 +183,7 @@ def _workers(work: int) -> Iterator[tuple[int, Callable[..., Iterator[Any]]]]:
     if workers == 1:
         yield 1, map
         return
-    with blas.limit(limits=1), ThreadPoolExecutor(workers) as executor:
+    with single_threaded_blas, ThreadPoolExecutor(workers) as executor:
         yield workers, executor.map
 
 

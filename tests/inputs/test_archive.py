@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from facerec.errors import ModelError
+from facerec.errors import ModelError, OutputError
 from facerec.files.archives import load_arrays, save_arrays
 
 ARRAYS = {"mean": np.arange(6, dtype=np.float32).reshape(2, 3), "file": np.array(["Zoë"])}
@@ -32,7 +32,7 @@ def test_refusals_name_the_file_and_the_cause(model):
         load_arrays(model, "face model", 0)
     with pytest.raises(ModelError, match="gone cannot be read"):
         load_arrays(model.with_name("gone"), "face model", 1)
-    with pytest.raises(ModelError, match="no folder"):
+    with pytest.raises(OutputError, match="no folder"):
         save_arrays(model.parent / "gone" / "model", "face model", 1, {}, {})
 
 

@@ -2,7 +2,13 @@ import threading
 import time
 from itertools import count
 
-from facerec.parallel import map_tasks
+import joblib
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from facerec.errors import InputError
+from facerec.parallel import map_tasks, worker_count
 
 
 def test_results_keep_their_order():
@@ -25,3 +31,31 @@ def test_an_endless_stream_can_be_left_with_no_task_still_running(recwarn):
     assert not running
     assert next(numbers) < 100
     assert not recwarn.list
+
+
+@pytest.mark.parametrize("jobs", [None, -1, -2, -100, 1, 3, np.int64(2)])
+def test_jobs_are_counted_as_joblib_counts_them(jobs):
+    assert worker_count(jobs) == joblib.effective_n_jobs(jobs or -1)
+    assert list(map_tasks(abs, range(0, -50, -1), jobs)) == [*range(50)]
+
+
+@pytest.mark.parametrize("jobs", [0, 1.5, "2", True])
+def test_other_jobs_are_refused_before_any_work(jobs):
+    with pytest.raises(InputError, match="number of jobs"):
+        map_tasks(abs, [], jobs)
+
+
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+def test_overlapping_maps_give_blas_its_threads_back():
+    with threadpool_limits(2, user_api="blas"):
+        before = blas_threads()
+        first, second = map_tasks(abs, range(9), 2), map_tasks(abs, range(9), 2)
+        assert next(first) == next(second) == 0
+        assert len(list(first)) == 8
+        assert blas_threads() == {1}
+        assert len(list(second)) == 8
+        assert blas_threads() == before
+        assert 2 in before
