@@ -20,9 +20,9 @@ PHOTO_SUFFIXES = frozenset({
 })  # fmt: skip
 
 # Naming the reader, rather than calling Image.open, imports one plug-in instead of forty, keeps
-# files away from the rest (EPS runs Ghostscript), and leaves the pixel limit to us.
+# files away from the rest (EPS runs Ghostscript).
 _FORMATS = {
-    "JPEG": (rb"\xff\xd8\xff", "PIL.JpegImagePlugin", "JpegImageFile"),
+    "JPEG": (rb"\xff\xd8\xff", "facerec.imaging.jpeg", "read_jpeg_header"),
     "PNG": (rb"\x89PNG", "PIL.PngImagePlugin", "PngImageFile"),
     "PGM": (rb"P[1-6]\s+[#\d]", "PIL.PpmImagePlugin", "PpmImageFile"),
     "WebP": (rb"RIFF....WEBP", "PIL.WebPImagePlugin", "WebPImageFile"),

@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
 
 from facerec.errors import ImageError, InputError, LimitError
 from facerec.imaging import pixels as conversion
@@ -239,6 +240,29 @@ def test_the_pixel_limit_is_judged_from_the_header(tmp_path):
     ):
         with pytest.raises(LimitError, match="210 megapixels"):
             open_photo(image)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize("padding", [b"", b"\xff\xff", b"junk"])
+def test_a_jpeg_past_pillows_limit_is_read_and_the_limit_stays(
+    colour, monkeypatch, progressive, padding
+):
+    large = cv2.resize(colour, (900, 700))
+    content = encoded(large, "JPEG", exif=exif(6), progressive=progressive)
+    content = content.replace(b"\xff\xdb", padding + b"\xff\xdb", 1)
+    expected = [open_photo(content).pixels(side) for side in (None, 200)]
+    monkeypatch.setattr(conversion, "_STRIP_PIXELS", 50_000)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100_000)
+    limits, read_header = [], JpegImageFile._open
+    monkeypatch.setattr(
+        JpegImageFile, "_open", lambda im: limits.append(Image.MAX_IMAGE_PIXELS) or read_header(im)
+    )
+    photo = open_photo(content)
+    np.testing.assert_equal([photo.pixels(side) for side in (None, 200)], expected)
+    assert set(limits) == {100_000}
+    with pytest.raises(Image.DecompressionBombError):
+        Image.open(io.BytesIO(content))
 
 
 def test_reduced_decoding_is_large_enough_upright_and_independent_of_order(colour):
