@@ -17,11 +17,11 @@ from facerec.names import name_key
 from facerec.parallel import batched, map_tasks
 from facerec.recognizer import Box, Face, Recognizer
 from facerec.sources import Sample
+from facerec.types import Floats
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
-Vectors = NDArray[np.float32]
 
 _IMAGES_PER_TASK = 32
 
@@ -86,7 +86,7 @@ class Corpus:
 
     def describe(
         self, recognizers: Sequence[Recognizer], workers: Workers
-    ) -> dict[Hashable, tuple[Vectors, float]]:
+    ) -> dict[Hashable, tuple[Floats, float]]:
         """Describe each face once, for recognisers that share their features.
 
         For each `embedding_key`: every image's vector (zeros without a face), and seconds per face.
@@ -167,7 +167,7 @@ def timed(work: Callable[..., Result], *arguments: object) -> tuple[Result, floa
 
 def _embed(
     recognizers: Sequence[Recognizer], crops: Sequence[NDArray[np.uint8]]
-) -> list[tuple[Vectors, float]]:
+) -> list[tuple[Floats, float]]:
     descriptions, describing = timed(recognizers[0].describe, crops)
     projected = (timed(recognizer.project, descriptions) for recognizer in recognizers)
     return [(vectors, describing + projecting) for vectors, projecting in projected]

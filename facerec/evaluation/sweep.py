@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facerec.errors import InputError
-from facerec.evaluation.corpus import Vectors
 from facerec.evaluation.protocols import Indices
 from facerec.maths.subspace import check_selection, count_for
 from facerec.recognizer import Matcher, Recognizer
 from facerec.recognizer.space import rows_by_person
+from facerec.types import Floats
 
 SWEEPS = {
     "information": (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0),
@@ -52,9 +52,9 @@ def swept(
     sweep: Sweep,
     recognizer: Recognizer,
     matcher: Matcher,
-    gallery: Vectors,
+    gallery: Floats,
     owners: Indices,
-    probes: Vectors,
+    probes: Floats,
 ) -> Iterator[tuple[float, int, Indices]]:
     """Yield each value that this split can reach, its number of axes, and each probe's answer."""
     space, settings = matcher.space, recognizer.settings

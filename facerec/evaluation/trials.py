@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from facerec.evaluation.corpus import Vectors, timed
+from facerec.evaluation.corpus import timed
 from facerec.evaluation.protocols import Indices, Split
 from facerec.evaluation.sweep import Sweep, SweepPoint, swept
 from facerec.recognizer import Recognizer
-from facerec.types import Doubles
+from facerec.types import Doubles, Floats
 
 NOBODY = -1
 MISTAKES_KEPT = 12
@@ -61,7 +61,7 @@ class Described:
     """All that a task needs to know about the images: no pixels, and no names."""
 
     recognizer: Recognizer
-    vectors: Vectors
+    vectors: Floats
     found: NDArray[np.bool_]
     labels: Indices
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from facerec.gallery import faces, models, people
+from facerec.gallery import faces, people, state
 from facerec.gallery.file import DamageError
 from facerec.gallery.results import EnrolledFace
 
@@ -36,5 +36,5 @@ def verified_contents(db: sqlite3.Connection) -> Contents:
         raise DamageError("some of its faces are missing")
     if not stored:
         return Contents([], [], owners, np.empty((0, 0), np.float32))
-    models.load_space(db)
+    state.load_space(db)
     return Contents(roster.names, described, owners, faces.stacked(stored))

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 
 from facerec.errors import GalleryError, InputError
-from facerec.gallery import faces, file, fitting, models, people
+from facerec.gallery import faces, file, fitting, people, state
 from facerec.gallery.batches import Progress, map_batches, watched
 from facerec.gallery.faces import NewFace
 from facerec.gallery.results import Enrolment, Skipped
@@ -24,20 +24,20 @@ def enroll(
     while True:
         if store.path.exists():
             with file.reading(store.path) as db:
-                recognizer, fingerprint = store.recognizer(db), models.stored_fingerprint(db)
+                recognizer, fingerprint = store.recognizer(db), state.stored_fingerprint(db)
         else:
             file.require_folder(store.path)
-            recognizer = store.wishes.new_recognizer([sample.image for sample in samples])
-            fingerprint = models.fingerprint_of(recognizer)
+            recognizer = store.options.new_recognizer([sample.image for sample in samples])
+            fingerprint = state.fingerprint_of(recognizer)
         with _prepared(recognizer, samples, jobs, progress) as prepared:
             if not prepared.count:
                 return Enrolment(skipped=prepared.skipped)
             if not store.path.exists():
                 with suppress(file.CreatedMeanwhileError), file.creating(store.path) as db:
-                    models.save_recognizer(db, recognizer)
+                    state.save_recognizer(db, recognizer)
                     return _add(db, recognizer, prepared)
             with file.writing(store.path) as db:
-                if models.stored_fingerprint(db) == fingerprint:
+                if state.stored_fingerprint(db) == fingerprint:
                     return _add(db, recognizer, prepared)
         # Someone refitted the gallery meanwhile, or created it otherwise: describe the faces anew.
 

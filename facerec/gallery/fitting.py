@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from facerec.gallery import faces, models, people
+from facerec.gallery import faces, people, state
 from facerec.gallery.batches import Progress, map_batches, watched
 from facerec.recognizer import CALIBRATION_PEOPLE, Recognizer
 
@@ -16,7 +16,7 @@ def update(db: sqlite3.Connection, recognizer: Recognizer, changed: Collection[i
     learns = recognizer.learns_from_gallery
     basis = people.ids(db) if learns else people.ids(db, CALIBRATION_PEOPLE)
     if not basis:
-        models.save_space(db, None)
+        state.save_space(db, None)
         return
     if learns or len(basis) < CALIBRATION_PEOPLE or min(changed) <= basis[-1]:
         groups = [faces.of_person(db, person) for person in basis]
@@ -24,9 +24,9 @@ def update(db: sqlite3.Connection, recognizer: Recognizer, changed: Collection[i
             faces.stacked([face for group in groups for face in group]),
             np.repeat(np.arange(len(groups)), [len(group) for group in groups]),
         )
-        models.save_space(db, space)
+        state.save_space(db, space)
     else:
-        space = models.load_space(db)
+        space = state.load_space(db)
     for person in basis if learns else sorted(changed):
         if own := faces.of_person(db, person):
             people.set_templates(db, person, len(own), space.templates(faces.stacked(own)))
@@ -43,7 +43,7 @@ def refit(
     db.executemany("INSERT INTO described VALUES (?, ?)", watched(described, total, progress))
     for face, vector in db.execute("SELECT face, vector FROM described"):
         faces.set_vector(db, face, vector)
-    models.save_recognizer(db, recognizer)
+    state.save_recognizer(db, recognizer)
     update(db, recognizer, people.ids(db))
 
 

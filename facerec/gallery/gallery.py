@@ -25,7 +25,7 @@ from facerec.gallery.results import (
     Info,
 )
 from facerec.gallery.snapshot import Snapshot
-from facerec.gallery.store import Store, Wishes
+from facerec.gallery.store import Options, Store
 from facerec.imaging.load import ImageInput
 from facerec.names import clean_name
 from facerec.parallel import check_jobs
@@ -70,7 +70,7 @@ class Gallery:
         self.jobs = jobs
         framing = None if faces == "auto" else faces
         settings = _given(method=method, features=features, detector=detector, faces=framing)
-        self._store = Store(self.path, Wishes(settings, _path(model), _path(models), descriptor))
+        self._store = Store(self.path, Options(settings, _path(model), _path(models), descriptor))
         if self.path.exists():
             with file.reading(self.path) as db:
                 if settings or model or descriptor:
@@ -236,13 +236,13 @@ class Gallery:
 
         A gallery that uses the bundled general model takes up this release's.
         """
-        before = self._store.wishes
+        before = self._store.options
         settings = _given(method=method, features=features, detector=detector)
-        wishes = Wishes(settings, _path(model), before.models, descriptor)
+        options = Options(settings, _path(model), before.models, descriptor)
         with file.writing(self.path) as db:
-            recognizer = wishes.imposed_on(self._store.recognizer(db))
+            recognizer = options.imposed_on(self._store.recognizer(db))
             fitting.refit(db, recognizer, self.jobs, progress)
-        self._store = Store(self.path, Wishes(models=before.models, descriptor=recognizer.plug_in))
+        self._store = Store(self.path, Options(models=before.models, descriptor=recognizer.plug_in))
 
     def check(self, *, progress: Progress | None = None) -> Findings:
         """Verify every record (GalleryError if one is damaged), and look for wrong labels."""
@@ -274,7 +274,7 @@ def _samples_of(people: Mapping[str, Images]) -> list[Sample]:
 
 def _given(**settings: str | None) -> dict[str, str]:
     given = {setting: value for setting, value in settings.items() if value is not None}
-    Wishes(given).applied_to(Settings())  # Refuses an unknown choice before any work is done.
+    Options(given).applied_to(Settings())  # Refuses an unknown choice before any work is done.
     return given
 
 

@@ -8,15 +8,15 @@ from itertools import islice
 from pathlib import Path
 
 from facerec.errors import GalleryError
-from facerec.gallery import faces, file, models, people
+from facerec.gallery import faces, file, people, state
 from facerec.gallery.snapshot import Snapshot
 from facerec.imaging.load import ImageInput
 from facerec.recognizer import Descriptor, Matcher, Recognizer, Settings
 
 
 @dataclass(frozen=True)
-class Wishes:
-    """The choices that were given explicitly. They shape a new gallery and must suit an old one."""
+class Options:
+    """The options that were given explicitly. They shape a new gallery and must suit an old one."""
 
     settings: Mapping[str, str] = field(default_factory=dict)
     model: Path | None = None
@@ -47,9 +47,9 @@ class Wishes:
 class Store:
     """Loads the recogniser and the templates, again only when the file's have changed."""
 
-    def __init__(self, path: Path, wishes: Wishes) -> None:
+    def __init__(self, path: Path, options: Options) -> None:
         self.path = path
-        self.wishes = wishes
+        self.options = options
         self._lock = threading.RLock()
         self._recognizer: tuple[bytes, Recognizer] | None = None
         self._snapshot: tuple[bytes, Snapshot] | None = None
@@ -59,17 +59,17 @@ class Store:
             self._recognizer = self._snapshot = None
 
     def recognizer(self, db: sqlite3.Connection) -> Recognizer:
-        fingerprint = models.stored_fingerprint(db)
+        fingerprint = state.stored_fingerprint(db)
         with self._lock:
             if self._recognizer is None or self._recognizer[0] != fingerprint:
-                loaded = models.load_recognizer(db, self.wishes.models, self.wishes.descriptor)
+                loaded = state.load_recognizer(db, self.options.models, self.options.descriptor)
                 self._require_agreement(loaded, fingerprint)
                 self._recognizer = fingerprint, loaded
             return self._recognizer[1]
 
     def snapshot(self) -> Snapshot:
         with file.reading(self.path) as db, self._lock:
-            revision = models.revision(db)
+            revision = state.revision(db)
             if self._snapshot is None or self._snapshot[0] != revision:
                 self._snapshot = None  # Its templates may be large.
                 self._snapshot = revision, self._load(db)
@@ -80,9 +80,9 @@ class Store:
         roster = people.roster(db)
         if not roster.names:
             return Snapshot(recognizer, None, ())
-        space = models.load_space(db)
+        space = state.load_space(db)
         matcher = Matcher(space, roster.templates, roster.owners, roster.face_counts)
-        with models.parsing("fitted space"):
+        with state.parsing("fitted space"):
             # A trial on one face and one person shows whether the parts fit together.
             trial = faces.stacked(list(islice(faces.everyone(db), 1)))
             first = roster.templates[:1], roster.owners[:1], roster.face_counts[:1]
@@ -90,7 +90,7 @@ class Store:
         return Snapshot(recognizer, matcher, tuple(roster.names))
 
     def _require_agreement(self, recognizer: Recognizer, fingerprint: bytes) -> None:
-        for setting, wanted in self.wishes.settings.items():
+        for setting, wanted in self.options.settings.items():
             own = getattr(recognizer.settings, setting)
             if wanted == own:
                 continue
@@ -99,13 +99,13 @@ class Store:
             else:
                 remedy = f"change it with `facerec refit GALLERY --{setting} {wanted}`"
             raise GalleryError(f"{self.path} uses {setting} {own}, not {wanted}; {remedy}")
-        plug_in, model = self.wishes.descriptor, self.wishes.model
+        plug_in, model = self.options.descriptor, self.options.model
         if plug_in is not None and plug_in.name != recognizer.settings.features:
             raise GalleryError(
                 f"{self.path} uses features {recognizer.settings.features}, not {plug_in.name}; "
                 "change it with Gallery(path).refit(descriptor=...)"
             )
-        if model and models.fingerprint_of(self.wishes.imposed_on(recognizer)) != fingerprint:
+        if model and state.fingerprint_of(self.options.imposed_on(recognizer)) != fingerprint:
             raise GalleryError(
                 f"{self.path} uses another general model than {model}; "
                 "change it with `facerec refit GALLERY --model FILE`"

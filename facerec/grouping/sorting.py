@@ -19,10 +19,9 @@ from facerec.imaging.descriptors.base import Descriptor
 from facerec.imaging.load import ImageInput, open_photo
 from facerec.recognizer import DEFAULT_FEATURES, Box, Recognizer, Settings
 from facerec.recognizer.matcher import check_threshold
-from facerec.recognizer.parts import Folder
 from facerec.recognizer.recognizer import ModelInput
 from facerec.sources import Sample
-from facerec.types import Array, Pixels
+from facerec.types import Array, NetworkFolder, Pixels
 
 # Every face is compared with every other, so the time grows with the square of their number.
 MAX_FACES = 50_000
@@ -60,7 +59,7 @@ def group_faces(
     detector: str = "haar",
     faces: str = "auto",
     model: ModelInput = None,
-    models: Folder = None,
+    models: NetworkFolder = None,
     descriptor: Descriptor | None = None,
     jobs: int | None = None,
     on_skip: Callable[[str, str], None] | None = None,

@@ -154,8 +154,8 @@ class Population:
 
     def _stretch(self, own: Array | float) -> Array:
         """A shared camera raises the scores between people much as it raises those within one."""
-        likeness = (fisher_z(own) - self._level) / (self.own_z - self._level)
-        return np.asarray(np.minimum(np.maximum(likeness, 1) ** 0.8, _LARGEST_GUESS))
+        own_ratio = (fisher_z(own) - self._level) / (self.own_z - self._level)
+        return np.asarray(np.minimum(np.maximum(own_ratio, 1) ** 0.8, _LARGEST_GUESS))
 
     def _stretched(self, levels: Array, stretch: Array | float) -> Array:
         return np.asarray(self._level + (levels - self._level) * stretch)

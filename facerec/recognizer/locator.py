@@ -11,7 +11,7 @@ import numpy as np
 from facerec.errors import InputError, NoSubjectError
 from facerec.imaging.detectors.align import Aligner
 from facerec.imaging.detectors.base import Detector
-from facerec.imaging.detectors.haar import SURE_LIKENESS, HaarDetector
+from facerec.imaging.detectors.haar import SURE_FACE_SCORE, HaarDetector
 from facerec.imaging.detectors.subject import choose_subject
 from facerec.imaging.geometry import CROP, Frame, Pose, grey, resized, surroundings
 from facerec.imaging.load import ImageInput, Photo, open_photo
@@ -84,8 +84,8 @@ class Locator:
         """A crop of ours in the frame that descriptors take."""
         if self.framing is None:
             return crop
-        pose, likeness = self.aligner.settle(crop, self.framing.face)
-        return _recut(crop, pose if likeness > -0.5 else self.framing.face, CROP)
+        pose, face_score = self.aligner.settle(crop, self.framing.face)
+        return _recut(crop, pose if face_score > -0.5 else self.framing.face, CROP)
 
     def _poses(self, photo: Photo) -> list[Pose] | None:
         """The faces to cut out, or None if the image is a crop already."""
@@ -104,8 +104,8 @@ class Locator:
         image = self._as_it_is(photo).crop
         if grey(image).min() == grey(image).max():
             return []
-        pose, likeness = self.aligner.settle(image, usual)
-        if likeness > SURE_LIKENESS and is_framed(pose, size[0]):
+        pose, face_score = self.aligner.settle(image, usual)
+        if face_score > SURE_FACE_SCORE and is_framed(pose, size[0]):
             return None
         # Crops in harsh light look like no face at all, so it takes a face elsewhere to refute one.
         poses = HaarDetector(self.aligner).scan(photo)
@@ -140,7 +140,7 @@ def decide_framing(
     greys = [resized(grey(photo.pixels(max(size))), size) for photo in crops]
     # The average of many crops shows a face even when harsh light hides it in each one.
     greys.append(np.mean(greys, axis=0).round().astype(np.uint8))
-    poses = [pose for pose, likeness in map(detector.filling, greys) if likeness > 0]
+    poses = [pose for pose, face_score in map(detector.filling, greys) if face_score > 0]
     frame = Frame.centred(*size, 1.5 * min(size))
     if poses:
         x, y, span = np.median([(*pose.numbers()[:2], pose.width) for pose in poses], axis=0)

@@ -12,14 +12,14 @@ from facerec.imaging.detectors.align import Aligner
 from facerec.imaging.detectors.base import Detector
 from facerec.imaging.detectors.haar import HaarDetector
 from facerec.imaging.networks import weights
-from facerec.imaging.networks.weights import Folder as Folder
 from facerec.recognizer.settings import DEFAULT_FEATURES, FEATURES, Settings
+from facerec.types import NetworkFolder
 
 # OpenCV's figure for one comparison, from its tutorial on these networks.
 _SFACE_THRESHOLD = 0.363
 
 
-def find_descriptor(name: str, models: Folder, plug_in: Descriptor | None) -> Descriptor:
+def find_descriptor(name: str, models: NetworkFolder, plug_in: Descriptor | None) -> Descriptor:
     if plug_in is not None and plug_in.name == name:
         return plug_in
     if name == DEFAULT_FEATURES:
@@ -38,7 +38,7 @@ def find_descriptor(name: str, models: Folder, plug_in: Descriptor | None) -> De
     )
 
 
-def find_detector(settings: Settings, models: Folder, aligner: Aligner) -> Detector:
+def find_detector(settings: Settings, models: NetworkFolder, aligner: Aligner) -> Detector:
     if settings.detector == "yunet":
         from facerec.imaging.detectors.yunet import YuNetDetector
 

@@ -22,7 +22,6 @@ from facerec.recognizer.locator import Face, Locator, decide_framing
 from facerec.recognizer.matcher import Matcher
 from facerec.recognizer.model import FaceModel, export_aligner, restore_aligner
 from facerec.recognizer.parts import (
-    Folder,
     checksum_of,
     find_descriptor,
     find_detector,
@@ -30,7 +29,7 @@ from facerec.recognizer.parts import (
 )
 from facerec.recognizer.settings import DEFAULT_FEATURES, FEATURES, Settings
 from facerec.recognizer.space import Space, fitted_space, general_space, rows_by_person
-from facerec.types import Array, Box, Floats, Pixels
+from facerec.types import Array, Box, Floats, NetworkFolder, Pixels
 
 ModelInput = FaceModel | str | os.PathLike[str] | None
 
@@ -46,7 +45,7 @@ class Recognizer:
     settings: Settings
     locator: Locator
     general: FaceModel | None
-    models: Folder = None
+    models: NetworkFolder = None
     plug_in: Descriptor | None = None
 
     @classmethod
@@ -56,7 +55,7 @@ class Recognizer:
         images: Sequence[ImageInput | Photo],
         *,
         model: ModelInput = None,
-        models: Folder = None,
+        models: NetworkFolder = None,
         descriptor: Descriptor | None = None,
     ) -> Self:
         """Decide from a few of `images` whether they are crops, unless the settings say so.
@@ -76,7 +75,7 @@ class Recognizer:
         settings: Settings,
         *,
         model: ModelInput = None,
-        models: Folder = None,
+        models: NetworkFolder = None,
         descriptor: Descriptor | None = None,
     ) -> Self:
         """A recogniser for the same crops with other settings.
@@ -104,7 +103,7 @@ class Recognizer:
         aligner: Aligner,
         framing: Frame | None,
         model: FaceModel | None,
-        models: Folder,
+        models: NetworkFolder,
         plug_in: Descriptor | None,
     ) -> Self:
         if plug_in is None:
@@ -139,7 +138,7 @@ class Recognizer:
         description: Mapping[str, Any],
         arrays: Mapping[str, Array],
         *,
-        models: Folder = None,
+        models: NetworkFolder = None,
         descriptor: Descriptor | None = None,
     ) -> Self:
         require_cascades()

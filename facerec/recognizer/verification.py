@@ -9,9 +9,9 @@ from facerec.errors import InputError
 from facerec.imaging.descriptors.base import Descriptor
 from facerec.imaging.load import ImageInput, open_photo
 from facerec.recognizer.calibration import DEFAULT_FAR, check_far
-from facerec.recognizer.parts import Folder
 from facerec.recognizer.recognizer import ModelInput, Recognizer
 from facerec.recognizer.settings import DEFAULT_FEATURES, Settings
+from facerec.types import NetworkFolder
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def verify(
     detector: str = "haar",
     faces: str = "auto",
     model: ModelInput = None,
-    models: Folder = None,
+    models: NetworkFolder = None,
     descriptor: Descriptor | None = None,
 ) -> Verdict:
     """Compare the subjects of two photos, as a gallery that held only one of them would.

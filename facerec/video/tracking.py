@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from facerec.imaging.detectors.haar import SURE_LIKENESS
+from facerec.imaging.detectors.haar import SURE_FACE_SCORE
 from facerec.imaging.geometry import Pose, grey
 from facerec.imaging.load import open_photo
 from facerec.recognizer.locator import Locator
@@ -109,14 +109,16 @@ class Tracker:
         return Step(seen, ended)
 
     def _follow(self, track: Track, now: _Still) -> Pose | None:
-        pose, likeness = self._locator.aligner.settle(now.image, track.pose.shifted(track.velocity))
+        pose, face_score = self._locator.aligner.settle(
+            now.image, track.pose.shifted(track.velocity)
+        )
         if not _is_in_view(pose, now.image):
             return None
-        if likeness > SURE_LIKENESS:
+        if face_score > SURE_FACE_SCORE:
             return pose
         # A doubtful face, such as one half turned away, is kept while it changes smoothly.
         smooth = glimpse(now.image, pose) @ track.resemblance.latest > SAME_GLIMPSE
-        return pose if smooth and likeness > -0.5 else None
+        return pose if smooth and face_score > -0.5 else None
 
     def _assign(
         self, pose: Pose, now: _Still, frame: VideoFrame, first: Track | None = None
@@ -149,9 +151,9 @@ class Tracker:
         """Follow a new face back to the frame in which it came into view."""
         pose, later = track.pose, track.resemblance.latest
         for still in reversed(self._unscanned):
-            pose, likeness = self._locator.aligner.settle(still.image, pose)
+            pose, face_score = self._locator.aligner.settle(still.image, pose)
             seen = glimpse(still.image, pose)
-            if likeness < 0 or seen @ later < SAME_GLIMPSE or not _is_in_view(pose, still.image):
+            if face_score < 0 or seen @ later < SAME_GLIMPSE or not _is_in_view(pose, still.image):
                 return
             track.start, later = still.start, seen
             track.sightings += 1

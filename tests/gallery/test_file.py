@@ -12,7 +12,7 @@ from gallery.support import folder_bytes, images, sql
 
 from facerec import Gallery
 from facerec.errors import GalleryError
-from facerec.gallery import models
+from facerec.gallery import state
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
 
@@ -81,7 +81,7 @@ def test_tampering_is_noticed(path, tampering):
 
 def test_an_array_of_objects_is_refused_despite_its_checksum(path):
     layout, data = json.dumps(["|O", [1]]), bytes(8)
-    row = "mean", layout, models._checksum("mean", layout, data), data
+    row = "mean", layout, state._checksum("mean", layout, data), data
     sql(path, "INSERT INTO arrays VALUES ('space', ?, ?, ?, ?)", *row)
     with pytest.raises(GalleryError, match="is damaged"):
         Gallery(path).identify(*images("Ada", 1))

@@ -13,7 +13,7 @@ from facerec import Gallery, verify
 from facerec.errors import FacerecError, ModelError
 from facerec.imaging.descriptors.sface import SFaceDescriptor
 from facerec.imaging.detectors.haar import HaarDetector
-from facerec.imaging.detectors.yunet import MEAN_LANDMARKS, Sighting, YuNetDetector
+from facerec.imaging.detectors.yunet import MEAN_LANDMARKS, YuNetDetector, YuNetFace
 from facerec.imaging.geometry import Pose
 from facerec.imaging.load import open_photo
 
@@ -31,7 +31,7 @@ def blank(width, height):
 @given(st.complex_numbers(max_magnitude=5000), st.floats(10, 3000), st.floats(-3, 3))
 def test_landmarks_give_back_their_pose(centre, width, tilt):
     span = cmath.rect(width, tilt)
-    pose = Sighting(1, centre + span * MEAN_LANDMARKS).pose
+    pose = YuNetFace(1, centre + span * MEAN_LANDMARKS).pose
     assert pose.numbers() == pytest.approx(Pose(centre, span).numbers(), abs=1e-6)
 
 
@@ -54,9 +54,9 @@ def test_a_large_face_is_shown_to_the_network_small_enough(aligner, monkeypatch)
     def limited(image, _):
         width = 0.9 * min(image.shape[:2])
         centre = complex(image.shape[1], image.shape[0]) / 2
-        return [Sighting(0.95, centre + width * MEAN_LANDMARKS)] if width <= 300 else []
+        return [YuNetFace(0.95, centre + width * MEAN_LANDMARKS)] if width <= 300 else []
 
-    monkeypatch.setattr("facerec.imaging.detectors.yunet.sightings", limited)
+    monkeypatch.setattr("facerec.imaging.detectors.yunet.run_yunet", limited)
     for size in (400, 400), (3000, 4000), (2000, 700):
         (pose,) = YuNetDetector(aligner).find(open_photo(blank(*size)))
         expected = size[0] / 2, size[1] / 2, 0.9 * min(size), 0
@@ -77,7 +77,7 @@ def test_crops_are_framed_as_the_cascade_frames_them(models, aligner, portrait):
     assert np.abs(expected.move_to(Pose(168 + 128j, 88))).max() > 0.07
 
 
-def test_a_doubtful_sighting_needs_the_verifier(publish, aligner, portrait):
+def test_a_doubtful_face_needs_the_verifier(publish, aligner, portrait):
     detector = YuNetDetector(aligner, publish("YUNET", standins.detector(score=0.7)))
     image = portrait.copy()
     standins.mark(image, 160, 120, 96)

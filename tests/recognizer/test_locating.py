@@ -36,8 +36,8 @@ def test_the_aligner_undoes_a_poor_guess(for_photos, portraits):
     before, after = [], []
     for images in portraits:
         image = np.asarray(images[0])
-        true, likeness = aligner.align(image, Pose(46 + 60j, 90))
-        assert likeness > 0
+        true, face_score = aligner.align(image, Pose(46 + 60j, 90))
+        assert face_score > 0
         for move in random.normal(0, [0.1, 0.15, 0.05, 0.05], (4, 4)):
             before.append(np.abs(move))
             after.append(np.abs(true.move_to(aligner.align(image, true.moved(*move))[0])))

@@ -101,7 +101,7 @@ def test_an_aligner_is_learned_from_rough_boxes(portraits, scene):
     unseen = [[aligner.settle(p, guess) for guess in guesses] for own in photos[10:] for p in own]
     gaps = [abs(first.centre - second.centre) for (first, _), (second, _) in unseen]
     assert np.median(gaps) < 0.3 * abs(guesses[0].centre - guesses[1].centre)
-    assert np.median([likeness for (_, likeness), _ in unseen]) > 0
+    assert np.median([face_score for (_, face_score), _ in unseen]) > 0
 
 
 def test_the_bundled_model_is_small_and_holds_no_face():

@@ -13,9 +13,8 @@ from facerec.imaging.geometry import CROP
 from facerec.imaging.networks import weights
 from facerec.imaging.networks.loading import once
 from facerec.imaging.networks.resnet import CHIP_SIZE, ResNet
-from facerec.imaging.networks.weights import Folder
 from facerec.parallel import batched
-from facerec.types import Floats, Pixels
+from facerec.types import Floats, NetworkFolder, Pixels
 
 # More images at a time overflow the processor's cache.
 _BATCH = 4
@@ -27,7 +26,7 @@ _TIGHT_FACE = CROP.face.moved(-0.23, 0, 0, 0.06)
 class DlibDescriptor:
     """What `face_recognition` calls an encoding, averaged over a face and its mirror image."""
 
-    models: Folder = None
+    models: NetworkFolder = None
     name = "dlib"
 
     def describe(self, crops: Sequence[Pixels]) -> Floats:
@@ -57,12 +56,12 @@ def _import_dlib() -> ModuleType:
 
 
 @once
-def _predictor(models: Folder) -> Any:
+def _predictor(models: NetworkFolder) -> Any:
     path, _ = weights.DLIB_LANDMARKS.read(models)
     return _import_dlib().shape_predictor(os.fsencode(path))
 
 
 @once
-def _network(models: Folder) -> ResNet:
+def _network(models: NetworkFolder) -> ResNet:
     _, content = weights.DLIB_NETWORK.read(models)
     return ResNet.parse(content)

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from facerec.imaging.detectors.yunet import MEAN_LANDMARKS, Points, as_bgr, sightings
+from facerec.imaging.detectors.yunet import MEAN_LANDMARKS, Points, as_bgr, run_yunet
 from facerec.imaging.geometry import CROP
 from facerec.imaging.networks import weights
 from facerec.imaging.networks.loading import Pool, once
-from facerec.imaging.networks.weights import Folder
-from facerec.types import Floats, Pixels
+from facerec.types import Floats, NetworkFolder, Pixels
 
 # SFace's view can reach past the crop, where OpenCV would paint black.
 _MARGIN = 16
@@ -22,7 +21,7 @@ _FACE = CROP.face.shifted(complex(_MARGIN, _MARGIN))
 class SFaceDescriptor:
     """Aligns each crop by the five landmarks that YuNet finds in it, so it needs both networks."""
 
-    models: Folder = None
+    models: NetworkFolder = None
     name = "sface"
 
     def describe(self, crops: Sequence[Pixels]) -> Floats:
@@ -40,13 +39,13 @@ class SFaceDescriptor:
 
     def _landmarks(self, image: Pixels) -> Points:
         """Those of the crop's own face, not a neighbour's; failing that, their usual places."""
-        for sighting in sorted(sightings(image, self.models), key=lambda found: -found.score):
-            pose = sighting.pose
+        for found in sorted(run_yunet(image, self.models), key=lambda face: -face.score):
+            pose = found.pose
             if pose.is_same_face(_FACE) and 2 / 3 < pose.width / _FACE.width < 3 / 2:
-                return sighting.landmarks
+                return found.landmarks
         return _FACE.centre + _FACE.span * MEAN_LANDMARKS
 
 
 @once
-def _recognizers(models: Folder) -> Pool[cv2.FaceRecognizerSF]:
+def _recognizers(models: NetworkFolder) -> Pool[cv2.FaceRecognizerSF]:
     return Pool(weights.SFACE, models, cv2.FaceRecognizerSF.create)

@@ -34,20 +34,20 @@ class Aligner:
     verifier: Floats
 
     def align(self, pixels: Pixels, guess: Pose) -> tuple[Pose, float]:
-        """Return the refined pose, and how face-like the image is there: above 0 for a face."""
+        """Return the refined pose, and the face score there: above 0 for a face."""
         patch, start = working_patch(pixels, guess)
         pose = descend(patch, start, self.steps)
-        likeness = float(histograms(patch, pose, STAGE_VIEWS[-1]) @ self.verifier)
-        return guess.moved(*start.move_to(pose)), likeness
+        face_score = float(histograms(patch, pose, STAGE_VIEWS[-1]) @ self.verifier)
+        return guess.moved(*start.move_to(pose)), face_score
 
     def settle(self, pixels: Pixels, guess: Pose) -> tuple[Pose, float]:
         """Align again and again, for a guess that may be too far off for one pass to mend."""
         for _ in range(_MOST_PASSES):
-            pose, likeness = self.align(pixels, guess)
-            if likeness < _HOPELESS or max(map(abs, guess.move_to(pose))) < _SETTLED_MOVE:
+            pose, face_score = self.align(pixels, guess)
+            if face_score < _HOPELESS or max(map(abs, guess.move_to(pose))) < _SETTLED_MOVE:
                 break
             guess = pose
-        return pose, likeness
+        return pose, face_score
 
 
 def working_patch(pixels: Pixels, face: Pose) -> tuple[Pixels, Pose]:

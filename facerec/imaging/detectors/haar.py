@@ -28,7 +28,7 @@ _SETTLES_IT = 0.5
 # The widths, in image widths, that a face's box may have when the face fills the image.
 _FILLS = (0.95, 1.25, 1.6)
 # Without the cascade's support, the verifier has to be surer.
-SURE_LIKENESS = 0.3
+SURE_FACE_SCORE = 0.3
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class HaarDetector:
         return _distinct(self._first_look(photo))
 
     def filling(self, image: Pixels) -> tuple[Pose, float]:
-        """The best pose, and its likeness to a face, supposing that a face fills the image."""
+        """The best pose, and its face score, supposing that a face fills the image."""
         size = complex(image.shape[1], image.shape[0])
         guesses = (Pose(size / 2, min(size.real, size.imag) * fill) for fill in _FILLS)
         return max((self.aligner.settle(image, guess) for guess in guesses), key=lambda f: f[1])
@@ -88,9 +88,9 @@ class HaarDetector:
         smallest = max(smallest, _TINIEST_FACE)
         image, factor = _reduced(photo, smallest)
         if is_empty:
-            pose, likeness = self.filling(image)
-            if likeness > SURE_LIKENESS:
-                yield [(likeness, pose.scaled(1 / factor))]
+            pose, face_score = self.filling(image)
+            if face_score > SURE_FACE_SCORE:
+                yield [(face_score, pose.scaled(1 / factor))]
         for tilt in _TILTS:
             places = cascade.propose(image, smallest * factor, 1.2, tilt=tilt, margin=0.15)
             yield self._verified(image, factor, places)
@@ -110,8 +110,8 @@ class HaarDetector:
     def _verified(self, image: Pixels, factor: float, places: list[tuple[Pose, int]]) -> Judged:
         judged = []
         for guess, votes in places:
-            pose, likeness = self.aligner.settle(image, guess)
-            if (confidence := likeness + 0.25 * math.log2(votes) - 0.1) > 0:
+            pose, face_score = self.aligner.settle(image, guess)
+            if (confidence := face_score + 0.25 * math.log2(votes) - 0.1) > 0:
                 judged.append((confidence, pose.scaled(1 / factor)))
         return judged
 

@@ -14,8 +14,7 @@ from facerec.imaging.geometry import CROP, Pose, rescaled
 from facerec.imaging.load import Photo
 from facerec.imaging.networks import weights
 from facerec.imaging.networks.loading import Pool, once
-from facerec.imaging.networks.weights import Folder
-from facerec.types import Pixels
+from facerec.types import NetworkFolder, Pixels
 
 Points = NDArray[np.complex128]
 
@@ -33,7 +32,7 @@ _TINIEST_FACE = 16
 _SURE_SCORE, _LOWEST_SCORE = 0.9, 0.6
 
 
-class Sighting(NamedTuple):
+class YuNetFace(NamedTuple):
     score: float
     landmarks: Points
 
@@ -50,15 +49,15 @@ class YuNetDetector:
     """The network's faces, refined by the aligner so that crops are framed as the cascade's are."""
 
     aligner: Aligner
-    models: Folder = None
+    models: NetworkFolder = None
 
     def find(self, photo: Photo) -> list[Pose]:
         kept: list[Pose] = []
         for score, guess in sorted(self._guesses(photo), key=lambda found: -found[0]):
             if guess.width < _TINIEST_FACE or any(map(guess.is_same_face, kept)):
                 continue
-            pose, likeness = self._aligned(photo, guess)
-            if likeness > 0 and pose.is_same_face(guess):
+            pose, face_score = self._aligned(photo, guess)
+            if face_score > 0 and pose.is_same_face(guess):
                 kept.append(pose)
             elif score >= _SURE_SCORE:
                 # The aligner knows no profiles or masks, so the network's word stands.
@@ -71,8 +70,8 @@ class YuNetDetector:
         for side in _LONGEST_SIDES:
             if side < max(image.shape[:2]):
                 image = rescaled(image, side / max(image.shape[:2]))
-            for sighting in sightings(image, self.models):
-                yield sighting.score, sighting.pose.scaled(longest / max(image.shape[:2]))
+            for found in run_yunet(image, self.models):
+                yield found.score, found.pose.scaled(longest / max(image.shape[:2]))
             if min(image.shape[:2]) <= _LONGEST_SIDES[-1]:
                 break
 
@@ -80,18 +79,18 @@ class YuNetDetector:
         longest = max(photo.size)
         pixels = photo.pixels(math.ceil(longest * CROP.face.width / guess.width))
         factor = max(pixels.shape[:2]) / longest
-        pose, likeness = self.aligner.settle(pixels, guess.scaled(factor))
-        return pose.scaled(1 / factor), likeness
+        pose, face_score = self.aligner.settle(pixels, guess.scaled(factor))
+        return pose.scaled(1 / factor), face_score
 
 
-def sightings(image: Pixels, models: Folder) -> list[Sighting]:
+def run_yunet(image: Pixels, models: NetworkFolder) -> list[YuNetFace]:
     """What the network sees in an image at its present size."""
     with _detectors(models).borrow() as detector:
         detector.setInputSize((image.shape[1], image.shape[0]))
         _, faces = detector.detect(as_bgr(image))
     # A row holds a box, the five landmarks and the score. Without a face, there are no rows at all.
     rows = np.empty((0, 15)) if faces is None else faces.astype(np.float64)
-    return [Sighting(float(row[14]), row[4:14:2] + 1j * row[5:14:2]) for row in rows]
+    return [YuNetFace(float(row[14]), row[4:14:2] + 1j * row[5:14:2]) for row in rows]
 
 
 def as_bgr(image: Pixels) -> Pixels:
@@ -101,6 +100,6 @@ def as_bgr(image: Pixels) -> Pixels:
 
 
 @once
-def _detectors(models: Folder) -> Pool[cv2.FaceDetectorYN]:
+def _detectors(models: NetworkFolder) -> Pool[cv2.FaceDetectorYN]:
     size = _LONGEST_SIDES[0], _LONGEST_SIDES[0]
     return Pool(weights.YUNET, models, cv2.FaceDetectorYN.create, size, _LOWEST_SCORE)

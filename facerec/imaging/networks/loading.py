@@ -11,18 +11,19 @@ import cv2
 import numpy as np
 
 from facerec.errors import ModelError
-from facerec.imaging.networks.weights import Folder, Weights
+from facerec.imaging.networks.weights import Weights
+from facerec.types import NetworkFolder
 
 Network = TypeVar("Network")
 
 _TAKING = Lock()
 
 
-def once(load: Callable[[Folder], Network]) -> Callable[[Folder], Network]:
+def once(load: Callable[[NetworkFolder], Network]) -> Callable[[NetworkFolder], Network]:
     """Cache `load`, and have threads that come together wait for one download or reading."""
     cached, lock = cache(load), Lock()
 
-    def loaded(models: Folder) -> Network:
+    def loaded(models: NetworkFolder) -> Network:
         with lock:
             return cached(None if models is None else Path(models))
 
@@ -36,7 +37,7 @@ class Pool(Generic[Network]):
     """
 
     def __init__(
-        self, weights: Weights, models: Folder, create: Callable[..., Network], *options: Any
+        self, weights: Weights, models: NetworkFolder, create: Callable[..., Network], *options: Any
     ) -> None:
         self._path, content = weights.read(models)
         model, no_config = np.frombuffer(content, np.uint8), np.empty(0, np.uint8)

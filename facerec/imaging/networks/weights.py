@@ -1,15 +1,12 @@
 """Find the networks' files, and check that they are the published ones."""
 
 import hashlib
-import os
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeAlias
 
 from facerec.errors import ModelError
-
-Folder: TypeAlias = str | os.PathLike[str] | None
+from facerec.types import NetworkFolder
 
 _DLIB_PACKAGE = "face_recognition_models"
 
@@ -31,7 +28,7 @@ class Weights:
         """Covers every file that the results depend on."""
         return f"{self.sha256}+{self.landmarks.sha256}" if self.landmarks else self.sha256
 
-    def read(self, models: Folder) -> tuple[Path, bytes]:
+    def read(self, models: NetworkFolder) -> tuple[Path, bytes]:
         """The file's place and its checked content. A copy in the folder `models` comes first."""
         path = self._find(models)
         content = path.read_bytes()
@@ -53,7 +50,7 @@ class Weights:
         beside = self.landmarks and f" (and {self.landmarks.file} from {self.landmarks._origin})"
         return f"get it from {self._origin}{beside or ''}"
 
-    def _find(self, models: Folder) -> Path:
+    def _find(self, models: NetworkFolder) -> Path:
         if models is None:
             return self._downloaded(self.repository) if self.repository else self._installed()
         # Whoever names a folder means its files, and may not want anything fetched.

@@ -1,4 +1,4 @@
-"""A face as another camera and another framing might give it.
+"""Data augmentation: a face as another camera and another framing might give it.
 
 Trained on beside the face itself, such a copy makes those differences count as noise, not identity.
 """
@@ -16,7 +16,7 @@ from facerec.types import Pixels
 _WHOLE, _TIGHTEST = np.full(4, 0.67), np.array([0.29, 0.24, 0.29, 0.36])
 
 
-def worn(crop: Pixels, frame: Frame, random: np.random.Generator) -> Pixels:
+def augment(crop: Pixels, frame: Frame, random: np.random.Generator) -> Pixels:
     """A copy of a crop in this frame: unevenly lit, blurred, noisy, cut off and slightly moved."""
     width, height = frame.size
     shade = cv2.resize(random.normal(size=(4, 4)), (width, height), interpolation=cv2.INTER_CUBIC)

@@ -28,14 +28,14 @@ from facerec.recognizer.calibration import (
     tail_curve,
 )
 from facerec.recognizer.model import FaceModel, GeneralAxes, name_hash
-from facerec.recognizer.parts import Folder, checksum_of, find_detector
+from facerec.recognizer.parts import checksum_of, find_detector
 from facerec.recognizer.recognizer import Recognizer
 from facerec.recognizer.settings import DEFAULT_FEATURES, Settings
 from facerec.recognizer.space import own_scores, rows_by_person
 from facerec.recognizer.training.alignment import detected_example, learn_aligner
-from facerec.recognizer.training.augment import worn
+from facerec.recognizer.training.augment import augment
 from facerec.sources import Sample
-from facerec.types import Array, Floats
+from facerec.types import Array, Floats, NetworkFolder
 
 FEWEST_PEOPLE = 12
 _AXES = 512
@@ -74,7 +74,7 @@ def train_model(
     features: str = DEFAULT_FEATURES,
     detector: str = "haar",
     faces: str = "auto",
-    models: Folder = None,
+    models: NetworkFolder = None,
     descriptor: Descriptor | None = None,
     learn_alignment: bool = False,
     jobs: int | None = None,
@@ -162,7 +162,7 @@ def _summarise(recognizer: Recognizer, keep: bool, batch: list[Numbered]) -> _Ba
         # Networks have met poor photos in their own training.
         if recognizer.settings.features == DEFAULT_FEATURES:
             frame = recognizer.locator.framing or CROP
-            copies.append(worn(crop, frame, np.random.default_rng(index)))
+            copies.append(augment(crop, frame, np.random.default_rng(index)))
     if not crops:
         return _Batch(None, [], skipped)
     rows = recognizer.describe(crops + copies)
@@ -171,7 +171,7 @@ def _summarise(recognizer: Recognizer, keep: bool, batch: list[Numbered]) -> _Ba
 
 
 def _fit(scatter: Scatter, features: str) -> GeneralAxes:
-    # The worn copies make the automatic shrinkage count each face twice, and so shrink too little.
+    # The augmented copies make the automatic shrinkage count each face twice, and so shrink too little.
     shrinkage = _TEXTURE_SHRINKAGE if features == DEFAULT_FEATURES else "auto"
     axes = fisher_axes(scatter, n_components=_AXES, shrinkage=shrinkage)
     # The leading axes tell sex and age, which strangers share; damping them thins the tail.
