@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack
-from itertools import chain, islice, takewhile
+from itertools import chain, islice, repeat, takewhile
 from numbers import Integral
 from threading import Event, RLock
 from typing import TypeVar
@@ -15,6 +15,8 @@ Result = TypeVar("Result")
 
 # joblib keeps working while its consumer stalls, so it gets this many tasks per worker at a time.
 _TASKS_PER_WORKER = 16
+# Small batches spread a short job over the workers; larger ones make the matrix products pay.
+_FIRST_BATCHES, _BATCH = (4,) * 8 + (8,) * 8, 16
 
 
 def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -44,7 +46,10 @@ def worker_count(jobs: int | None) -> int:
 
 
 class _SingleThreadedBlas:
-    """Hold BLAS to one thread while anybody is inside, since workers of our own use the cores.
+    """Hold BLAS to one thread while anybody is inside.
+
+    A face's matrices are too small to share out. BLAS's threads spin while they wait for each
+    other, which on a busy machine, or beside workers of our own, costs several times the work.
 
     The limit is the whole process's. Uses that overlap would each restore what they found, so the
     first to enter sets it and the last to leave lifts it.
@@ -113,3 +118,12 @@ def _mapped(
                 stopped.set()
                 deque(results, maxlen=0)
                 raise
+
+
+def map_batches(
+    task: Callable[[list[Item]], list[Result]], items: Iterable[Item], jobs: int | None
+) -> Iterator[Result]:
+    """Yield a result for each item, in order, from a pure task that takes them in batches."""
+    remaining = iter(items)
+    batches = (list(islice(remaining, size)) for size in chain(_FIRST_BATCHES, repeat(_BATCH)))
+    return chain.from_iterable(map_tasks(task, takewhile(bool, batches), jobs))

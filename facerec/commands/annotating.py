@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from facerec.commands.output import Unusable, counted, note
-from facerec.errors import InputError
+from facerec.errors import InputError, OutputError
 from facerec.gallery import IdentifiedFace, IdentifiedPhoto
 from facerec.imaging.draw import Label, annotate, save_new
 from facerec.imaging.load import open_photo
@@ -38,7 +38,7 @@ class Annotator:
                 try:
                     picture = annotate(open_photo(sample.image).pixels(), map(_label, photo.faces))
                     self._written.add(os.path.realpath(save_new(picture, self._place(sample))))
-                except (InputError, OSError) as error:
+                except (InputError, OutputError, OSError) as error:
                     unusable.report(f"the annotated copy of {photo.path}", error)
             yield photo
         if self._written:

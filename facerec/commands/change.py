@@ -1,6 +1,5 @@
 """`facerec rename`, `remove` and `refit`: the commands that change what is enrolled."""
 
-from functools import partial
 from pathlib import Path
 
 import click
@@ -64,8 +63,9 @@ def refit(
     up this release's.
     """
     gallery = existing_gallery(path, models, jobs)
-    bar = partial(progress, description="Describing", unit="face")
-    gallery.refit(method=method, features=features, detector=detector, model=model, progress=bar)
+    gallery.refit(
+        method=method, features=features, detector=detector, model=model, progress=progress
+    )
     after = gallery.info()
     settings = after.settings
     say(f"Refitted {counted(after.faces, 'face')}: {settings.method} on {settings.features}.")

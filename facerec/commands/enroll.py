@@ -1,7 +1,6 @@
 """`facerec enroll`."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import click
@@ -78,8 +77,7 @@ def enroll(
         samples = _meant_for_enrolment(samples)
         outcome = Enrolment()
         if samples:
-            bar = partial(progress, description="Enrolling")
-            outcome = gallery.enroll_many(samples, on_skip=unusable.report, progress=bar)
+            outcome = gallery.enroll_many(samples, on_skip=unusable.report, progress=progress)
         if not (outcome.added or outcome.unchanged):
             raise click.exceptions.Exit(NOTHING_DONE)
         if is_new and faces in (None, "auto"):

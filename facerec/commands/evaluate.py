@@ -117,7 +117,7 @@ def evaluate(dataset: str, form: output.Format, **given: Any) -> None:
             for method in given["method"]
         ],
         sweep=given["sweep"] and evaluation.Sweep(given["sweep"], given["sweep_at"]),
-        progress=_progress,
+        progress=output.progress,
         **{name: given[name] for name in passed_on},
     )
 
@@ -203,7 +203,3 @@ def _was_typed(context: click.Context, name: str) -> bool:
 
 def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
-
-
-def _progress(items: Iterable[Any], doing: str, total: int) -> Iterable[Any]:
-    return output.progress(items, doing, total=total, unit="task")

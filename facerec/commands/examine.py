@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 
 import click
@@ -58,8 +57,7 @@ def check(path: Path, models: Path | None, form: Format) -> None:
     The status is 2 if the file is damaged, and otherwise 0: the findings are for you to judge.
     `facerec remove GALLERY NAME --face ID` takes a wrong face out.
     """
-    bar = partial(progress, description="Comparing", unit="face")
-    rows = list(_rows(existing_gallery(path, models).check(progress=bar)))
+    rows = list(_rows(existing_gallery(path, models).check(progress=progress)))
     if rows or form == "csv":
         write_rows(rows, form, ["finding", "name", "resembles", "face", "path"])
     note(f"{path} is sound; {counted(len(rows), 'finding') if rows else 'no label looks wrong'}.")

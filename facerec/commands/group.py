@@ -1,7 +1,6 @@
 """`facerec group`."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -61,7 +60,7 @@ def group(sources: tuple[str, ...], output: Path, form: Format, **choices: Any) 
         grouping = group_faces(
             samples,
             on_skip=unusable.report,
-            progress=partial(progress, description="Describing"),
+            progress=progress,
             **options.given(choices),
         )
         if not (grouping.groups or grouping.faceless):

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from facerec.commands import NOTHING_DONE, options
 from facerec.commands.inputs import existing_gallery, gallery_path, samples_of, sources
@@ -33,13 +32,7 @@ _VIDEO = re.compile(
     metavar="K",
     help="How many candidates to show for each face.",
 )
-@options.far
-@click.option(
-    "--threshold",
-    type=float,
-    metavar="SCORE",
-    help="The score that earns a name, in place of --far.",
-)
+@options.far_or_threshold
 @click.option(
     "--annotate",
     "folder",
@@ -74,10 +67,6 @@ def identify(
     facerec identify team.facerec photos/ --far 0.1% --json
     facerec identify team.facerec clip.mp4
     """
-    if click.get_current_context().get_parameter_source("far") is ParameterSource.DEFAULT:
-        far = None
-    elif threshold is not None:
-        raise click.UsageError("choose --far or --threshold, not both")
     snapshot = existing_gallery(path, models).snapshot()
     if not snapshot.names:
         warn(f"nobody is enrolled in {path}")

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from facerec.commands.output import Unusable, warn
-from facerec.errors import GalleryError, InputError
+from facerec.errors import ErrorKind, GalleryError, InputError
 from facerec.gallery import Gallery
 from facerec.recognizer.space import SELF_CALIBRATING_PEOPLE
 from facerec.sources import Sample, iter_samples
@@ -17,7 +17,7 @@ sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True
 
 def existing_gallery(path: Path, models: Path | None = None, jobs: int | None = None) -> Gallery:
     if not path.exists():
-        raise GalleryError(f"there is no gallery at {path}")
+        raise GalleryError(f"there is no gallery at {path}", ErrorKind.NOT_FOUND)
     return Gallery(path, models=models, jobs=jobs)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from facerec.errors import InputError, ModelError
 from facerec.parallel import check_jobs
@@ -137,3 +138,21 @@ def far(command: Command) -> Command:
         show_default=True,
         help="The share of strangers that may be given a name; it sets the threshold.",
     )(command)
+
+
+def far_or_threshold(command: Command) -> Command:
+    """--far and --threshold, as `far` and `threshold`: None unless given, and never both."""
+
+    @far
+    @click.option(
+        "--threshold", type=float, metavar="SCORE", help="The score to reach, in place of --far."
+    )
+    @functools.wraps(command)
+    def with_one(**parameters: Any) -> Any:
+        if click.get_current_context().get_parameter_source("far") is ParameterSource.DEFAULT:
+            parameters["far"] = None
+        elif parameters["threshold"] is not None:
+            raise click.UsageError("choose --far or --threshold, not both")
+        return command(**parameters)
+
+    return with_one

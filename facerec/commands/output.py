@@ -88,7 +88,7 @@ class Unusable:
 
 
 def progress(
-    items: Iterable[Item], description: str = "", *, total: int | None = None, unit: str = "photo"
+    items: Iterable[Item], desc: str = "", *, total: int | None = None, unit: str = "photo"
 ) -> Iterator[Item]:
     """Yield `items`, with a bar on standard error if that is a terminal and there are several."""
     remaining = iter(items)
@@ -99,7 +99,7 @@ def progress(
         return
     from tqdm import tqdm
 
-    yield from tqdm(chain(start, remaining), description, total, leave=False, unit=unit)
+    yield from tqdm(chain(start, remaining), desc, total, leave=False, unit=unit)
 
 
 def _bars_lifted() -> AbstractContextManager[object]:

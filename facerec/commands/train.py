@@ -1,6 +1,5 @@
 """`facerec train`: build a general model from a population of one's own."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +41,7 @@ def train(dataset: str, output: Path, pattern: str | None, **choices: Any) -> No
     check_writable(output, KIND)
     training = train_model(
         load_dataset(dataset, pattern),
-        progress=partial(progress, description="Describing", unit="batch"),
+        progress=progress,
         **options.given(choices),
     )
     training.model.save(output)

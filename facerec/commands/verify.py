@@ -13,8 +13,7 @@ from facerec.errors import NoSubjectError
 @click.command()
 @click.argument("first", metavar="IMAGE")
 @click.argument("second", metavar="IMAGE")
-@options.far
-@click.option("--threshold", type=float, metavar="SCORE", help="Use this in place of --far's.")
+@options.far_or_threshold
 @options.features
 @options.detector
 @options.faces

@@ -4,12 +4,11 @@ import re
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from facerec.commands.output import note, progress
-from facerec.errors import InputError
+from facerec.errors import InputError, OutputError
 from facerec.gallery import IdentifiedPhoto
 from facerec.gallery.snapshot import Snapshot
 from facerec.video import Appearance, Camera, identify_video
@@ -31,12 +30,12 @@ def appearances(
                 annotate=folder and folder / f"{name}.mp4",
                 on_saved=lambda path: note(f"Saved the annotated video as {path}."),
                 on_arrival=_announce,
-                progress=partial(progress, description=source, unit="frame"),
+                progress=lambda frames, desc, **bar: progress(frames, f"{source}: {desc}", **bar),
                 **rule,
             ):
                 found = True
                 yield IdentifiedPhoto(source, [appearance])
-    except (InputError, OSError) as error:
+    except (InputError, OutputError, OSError) as error:
         yield IdentifiedPhoto(source, [], str(error))
     else:
         if not found:

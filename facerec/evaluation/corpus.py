@@ -1,11 +1,10 @@
 """The images of one run: labelled, decoded, located and described, each of them once."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain
 from time import perf_counter
-from typing import Any, TypeVar, overload
+from typing import TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +14,14 @@ from facerec.evaluation.protocols import Indices
 from facerec.imaging.load import ImageInput, Photo, open_photo
 from facerec.names import name_key
 from facerec.parallel import batched, map_tasks
+from facerec.progress import Progress, watched
 from facerec.recognizer import Box, Face, Recognizer
+from facerec.recognizer.scan import ScannedPhoto, Scanner, subject
 from facerec.sources import Sample
 from facerec.types import Floats
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
 _IMAGES_PER_TASK = 32
 
@@ -37,17 +37,7 @@ class Workers:
         self, task: Callable[[Item], Result], items: Sequence[Item], doing: str
     ) -> list[Result]:
         results = map_tasks(task, items, self.jobs)
-        return list(self.progress(results, doing, len(items)) if self.progress else results)
-
-
-@dataclass(frozen=True)
-class Sighting:
-    """What was found in one image: a face, or else the reason why not."""
-
-    face: Face | None
-    digest: bytes | None  # None if the image could not be read
-    problem: str = ""
-    seconds: float = 0.0
+        return list(watched(results, self.progress, doing, "task", len(items)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,24 +47,24 @@ class Corpus:
     samples: Sequence[Sample]
     labels: Indices
     names: Sequence[str]
-    sightings: Sequence[Sighting]
+    photos: Sequence[ScannedPhoto]
 
     @cached_property
     def found(self) -> NDArray[np.bool_]:
-        return np.array([sighting.face is not None for sighting in self.sightings])
+        return np.array([bool(photo.faces) for photo in self.photos])
 
     @cached_property
     def readable(self) -> NDArray[np.bool_]:
-        return np.array([sighting.digest is not None for sighting in self.sightings])
+        return np.array([photo.error is None for photo in self.photos])
 
     @cached_property
     def originals(self) -> Indices:
         """For each image, the first one that shows the same face in the same pixels."""
         first: dict[tuple[bytes | int, Box | None], int] = {}
         originals = []
-        for image, seen in enumerate(self.sightings):
-            box = seen.face.box if seen.face else None
-            originals.append(first.setdefault((seen.digest or image, box), image))
+        for image, photo in enumerate(self.photos):
+            box = photo.faces[0].box if photo.faces else None
+            originals.append(first.setdefault((photo.digest or image, box), image))
         return np.array(originals)
 
     def name_of(self, image: int) -> str:
@@ -82,7 +72,7 @@ class Corpus:
 
     def crops(self, images: Iterable[int]) -> list[NDArray[np.uint8]]:
         """The faces of those of `images` that have one."""
-        return [face.crop for image in images if (face := self.sightings[image].face)]
+        return [face.crop for image in images for face in self.photos[image].faces]
 
     def describe(
         self, recognizers: Sequence[Recognizer], workers: Workers
@@ -94,8 +84,7 @@ class Corpus:
         images = np.flatnonzero(self.found)
         if not len(images):
             raise InputError(
-                f"no face was found in any image ({self.samples[0].path}: "
-                f"{self.sightings[0].problem})"
+                f"no face was found in any image ({self.samples[0].path}: {self.photos[0].problem})"
             )
         batches = list(batched(self.crops(images), _IMAGES_PER_TASK))
         distinct = {recognizer.embedding_key: recognizer for recognizer in recognizers}
@@ -109,7 +98,7 @@ class Corpus:
         return described
 
 
-class Previews(Sequence[ImageInput | Photo]):
+class Previews(Sequence[ImageInput]):
     """Images that stay open once asked for, so that a first look at a few decodes none twice."""
 
     def __init__(self, samples: Sequence[Sample]) -> None:
@@ -120,9 +109,9 @@ class Previews(Sequence[ImageInput | Photo]):
         return len(self._samples)
 
     @overload
-    def __getitem__(self, index: int) -> ImageInput | Photo: ...
+    def __getitem__(self, index: int) -> ImageInput: ...
     @overload
-    def __getitem__(self, index: slice) -> list[ImageInput | Photo]: ...
+    def __getitem__(self, index: slice) -> list[ImageInput]: ...
     def __getitem__(self, index: int | slice) -> object:
         chosen = range(len(self))[index]
         if isinstance(chosen, range):
@@ -142,12 +131,18 @@ def survey(
     workers: Workers,
 ) -> Corpus:
     """Find each image's face. The samples from `first_stranger` on are nobody who is enrolled."""
-    requests = [
-        (previews.opened.pop(image, sample.image), sample.box, image >= first_stranger)
+    requests = (
+        replace(
+            sample,
+            image=previews.opened.pop(image, sample.image),
+            name=sample.name if image < first_stranger else None,
+        )
         for image, sample in enumerate(samples)
-    ]
-    batches = list(batched(requests, _IMAGES_PER_TASK))
-    sightings = workers.map(partial(_sight_all, recognizer), batches, "Finding faces")
+    )
+    # Each descriptor of the run embeds the crops later.
+    scanner = Scanner(recognizer, _face_to_measure, embeds=False, digests=True)
+    scanned = scanner.scan(requests, _whole, workers.jobs)
+    photos = list(watched(scanned, workers.progress, "Finding faces", "photo", len(samples)))
 
     numbers: dict[tuple[str, bool], int] = {}
     names: list[str] = []
@@ -157,7 +152,7 @@ def survey(
         labels.append(numbers.setdefault((name_key(name), image >= first_stranger), len(numbers)))
         if len(numbers) > len(names):
             names.append(name)
-    return Corpus(samples, np.array(labels), names, list(chain.from_iterable(sightings)))
+    return Corpus(samples, np.array(labels), names, photos)
 
 
 def timed(work: Callable[..., Result], *arguments: object) -> tuple[Result, float]:
@@ -173,28 +168,16 @@ def _embed(
     return [(vectors, describing + projecting) for vectors, projecting in projected]
 
 
-def _sight_all(
-    recognizer: Recognizer, requests: Sequence[tuple[ImageInput | Photo, Box | None, bool]]
-) -> list[Sighting]:
-    sightings = []
-    for image, box, is_stranger in requests:
-        start = perf_counter()
-        try:
-            photo = open_photo(image)
-            digest = photo.digest
-            face, problem = _face_of(recognizer, photo, box, is_stranger)
-            sightings.append(Sighting(face, digest, problem, perf_counter() - start))
-        except InputError as error:
-            sightings.append(Sighting(None, None, str(error)))
-    return sightings
-
-
-def _face_of(
-    recognizer: Recognizer, photo: Photo, box: Box | None, is_stranger: bool
-) -> tuple[Face | None, str]:
+def _face_to_measure(recognizer: Recognizer, photo: Photo, sample: Sample) -> list[Face]:
+    """The subject or, for a stranger (who comes without a name), the largest face of a crowd."""
     try:
-        return recognizer.subject(photo, box), ""
-    except NoSubjectError as error:
+        return subject(recognizer, photo, sample)
+    except NoSubjectError:
         # A gallery would try to name the faces in a crowd of strangers, so they get no free pass.
-        crowd = recognizer.locate(photo) if is_stranger and box is None else []
-        return (crowd[0], "") if crowd else (None, str(error))
+        if sample.name is None and sample.box is None and (crowd := recognizer.locate(photo)):
+            return crowd[:1]
+        raise
+
+
+def _whole(photo: ScannedPhoto) -> ScannedPhoto:
+    return photo

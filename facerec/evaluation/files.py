@@ -4,13 +4,14 @@ import csv
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
-from tempfile import mkstemp
 from typing import TextIO
 
-from facerec.errors import InputError
+from facerec.errors import ErrorKind, OutputError
 from facerec.evaluation.results import Evaluation
 from facerec.files.tables import csv_cell
+from facerec.files.writing import check_place, whole_file
 
 # How each kind of file begins, which tells an earlier run's from a manifest or somebody's page.
 _OPENINGS = {
@@ -22,29 +23,25 @@ _OPENINGS = {
 def check_target(path: str | os.PathLike[str], kind: str) -> None:
     """Refuse a path that a "report" or "table of scores" cannot go to, before long work starts."""
     target, opening = Path(path), _OPENINGS[kind]
-    if not target.resolve().parent.is_dir():
-        raise InputError(f"{path} cannot be written: there is no folder {target.parent}")
-    if not os.access(target.resolve().parent, os.W_OK):
-        raise InputError(f"{path} cannot be written: its folder is read-only")
-    if target.is_file():
-        with target.open("rb") as stream:
-            if stream.read(len(opening)) in (b"", opening):
-                return
+    check_place(path)
     if target.exists():
-        raise InputError(f"{path} exists and is not a facerec {kind}, so it is left as it is")
+        with target.open("rb") as stream:
+            if stream.read(len(opening)) not in (b"", opening):
+                raise OutputError(
+                    f"{path} exists and is not a facerec {kind}, so it is left as it is",
+                    ErrorKind.CONFLICT,
+                )
 
 
 @contextmanager
 def replacing(path: str | os.PathLike[str], kind: str) -> Iterator[TextIO]:
+    """Open a text stream for a "report" or a "table of scores"."""
     check_target(path, kind)
-    target = Path(path).resolve()
-    handle, draft = mkstemp(".tmp", ".facerec-", target.parent)
-    try:
-        with os.fdopen(handle, "w", encoding="utf-8", errors="backslashreplace", newline="") as out:
-            yield out
-        Path(draft).replace(target)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    with (
+        whole_file(path, private=True) as stream,
+        TextIOWrapper(stream, "utf-8", "backslashreplace", newline="") as text,
+    ):
+        yield text
 
 
 def write_scores(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facerec.errors import InputError
+from facerec.errors import ErrorKind, InputError
 from facerec.evaluation.notices import Notices
 from facerec.evaluation.plans import check_enough
 from facerec.evaluation.protocols import FixedProbes, PairList, Protocol, Source, Split
@@ -123,7 +123,7 @@ def _strangers(source: Source) -> list[Sample]:
     if not isinstance(source, str | os.PathLike):
         return list(source)
     if not Path(source).exists():
-        raise InputError(f"{source}: no such file or folder")
+        raise InputError(f"{source}: no such file or folder", ErrorKind.NOT_FOUND)
     if samples := list(iter_samples(source)):
         return samples
     raise InputError(f"{source} holds no images")

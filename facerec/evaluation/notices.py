@@ -36,7 +36,7 @@ class Notices:
     def add_failures(self, corpus: Corpus) -> None:
         def cases(images: Indices) -> list[Mapping[str, object]]:
             return [
-                {"path": corpus.samples[image].path, "reason": corpus.sightings[image].problem}
+                {"path": corpus.samples[image].path, "reason": str(corpus.photos[image].problem)}
                 for image in images.tolist()
             ]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from facerec.checks import check_count
 from facerec.errors import InputError
-from facerec.evaluation.corpus import Corpus, Previews, Progress, Workers, survey
+from facerec.evaluation.corpus import Corpus, Previews, Workers, survey
 from facerec.evaluation.identification import Identification
 from facerec.evaluation.material import Material, gather
 from facerec.evaluation.notices import Notices
@@ -27,6 +27,7 @@ from facerec.evaluation.results import Evaluation, Result
 from facerec.evaluation.sweep import Sweep
 from facerec.evaluation.trials import Described, Trial, run_trial
 from facerec.evaluation.verification import Pairs, Verification, judge_fold, plan_folds
+from facerec.progress import Progress
 from facerec.recognizer import DEFAULT_FAR, Descriptor, Recognizer, Settings
 
 SIDE_BY_SIDE = ("eigenfaces", "fisherfaces")
@@ -66,8 +67,8 @@ def evaluate(
     seed : the same seed gives the same splits.
     shuffle_labels : a control, which must score chance.
     model, models, descriptor : as for a gallery.
-    jobs : workers; by default one for each core.
-    progress : `progress(items, what_is_being_done, total)` yields the items, as `tqdm` does.
+    jobs : workers; by default every core. As in joblib, -2 is all but one.
+    progress : such as `tqdm`.
     """
     protocol = protocol or KFold()
     systems = list(dict.fromkeys(systems or [Settings(method=name) for name in SIDE_BY_SIDE]))
@@ -123,7 +124,7 @@ def evaluate(
         "detector": first.settings.detector,
         "far": far,
         "seed": seed,
-        "locate_seconds": float(np.mean([sighting.seconds for sighting in corpus.sightings])),
+        "locate_seconds": float(np.mean([photo.seconds for photo in corpus.photos])),
     }
     training = np.intersect1d(used, material.parts.enrolled)
     return Evaluation(results, corpus, facts, training, by, notices)

@@ -3,17 +3,17 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from functools import partial
 
-from facerec.errors import GalleryError, InputError
+from facerec.errors import ErrorKind, GalleryError, InputError
 from facerec.gallery import faces, file, fitting, people, state
-from facerec.gallery.batches import Progress, map_batches, watched
 from facerec.gallery.faces import NewFace
 from facerec.gallery.results import Enrolment, Skipped
 from facerec.gallery.store import Store
-from facerec.imaging.load import open_photo
+from facerec.imaging.load import Photo
 from facerec.names import clean_name
+from facerec.progress import Progress, watched
 from facerec.recognizer import Face, Recognizer
+from facerec.recognizer.scan import ScannedPhoto, Scanner, subject
 from facerec.sources import Sample
 
 
@@ -72,11 +72,13 @@ def _prepared(
     """Find, describe and compress the subject of each photo."""
     with closing(sqlite3.connect("")) as db:
         prepared = _Prepared(db, samples)
-        outcomes = map_batches(partial(_prepare, recognizer), samples, jobs)
+        outcomes = Scanner(recognizer, _named_subject, digests=True).scan(samples, _packed, jobs)
         try:
-            prepared.extend(watched(outcomes, len(samples), progress))
+            prepared.extend(watched(outcomes, progress, "Enrolling", "photo", len(samples)))
         except sqlite3.OperationalError as error:
-            raise GalleryError(f"the temporary folder cannot hold the faces: {error}") from error
+            raise GalleryError(
+                f"the temporary folder cannot hold the faces: {error}", ErrorKind.UNWRITABLE
+            ) from error
         yield prepared
 
 
@@ -105,27 +107,17 @@ def _add(db: sqlite3.Connection, recognizer: Recognizer, prepared: _Prepared) ->
     return outcome
 
 
-def _prepare(recognizer: Recognizer, samples: list[Sample]) -> list[NewFace | str]:
-    """For each photo, its subject or the reason why it has none."""
-    subjects = [_subject(recognizer, sample) for sample in samples]
-    crops = [subject[0].crop for subject in subjects if not isinstance(subject, str)]
-    vectors = iter(recognizer.embed(crops))
-    outcomes: list[NewFace | str] = []
-    for sample, subject in zip(samples, subjects, strict=True):
-        if isinstance(subject, str):
-            outcomes.append(subject)
-        else:
-            face, digest = subject
-            outcomes.append(faces.pack(sample.path, face.box, digest, face.crop, next(vectors)))
-    return outcomes
+def _named_subject(recognizer: Recognizer, photo: Photo, sample: Sample) -> list[Face]:
+    if sample.name is None:
+        raise InputError("it has no name: neither a sub-folder nor a manifest says whom it shows")
+    clean_name(sample.name)  # Refuses a name that cannot be stored.
+    return subject(recognizer, photo, sample)
 
 
-def _subject(recognizer: Recognizer, sample: Sample) -> tuple[Face, bytes] | str:
-    try:
-        photo = open_photo(sample.image)
-        if sample.name is None:
-            return "it has no name: neither a sub-folder nor a manifest says whom it shows"
-        clean_name(sample.name)
-        return recognizer.subject(photo, sample.box), photo.digest
-    except InputError as error:
-        return str(error)
+def _packed(photo: ScannedPhoto) -> NewFace | str:
+    """A photo's subject as it is stored, or the reason why it has none."""
+    if photo.problem is not None:
+        return str(photo.problem)
+    assert photo.digest is not None
+    [face], [vector] = photo.faces, photo.vectors
+    return faces.pack(photo.path, face.box, photo.digest, face.crop, vector)

@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 from weakref import ref
 
-from facerec.errors import GalleryError
+from facerec.errors import ErrorKind, GalleryError
+from facerec.files.writing import publish
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"FREC")
@@ -48,13 +49,28 @@ SCHEMA = (
 _MADE_BY_SQLITE = "CREATE TABLE sqlite_sequence(name,seq)"
 
 _REASONS = {
-    sqlite3.SQLITE_NOTADB: "is not a facerec gallery",
-    sqlite3.SQLITE_FULL: "cannot grow: the disk is full; nothing was changed",
-    sqlite3.SQLITE_READONLY: "cannot be changed: it or its folder is read-only",
-    sqlite3.SQLITE_CANTOPEN: "cannot be opened: check its permissions and its folder's",
-    sqlite3.SQLITE_BUSY: "stays locked by another program; nothing was changed",
-    sqlite3.SQLITE_IOERR: "could not be read or written (is the disk full?); nothing was changed",
-    sqlite3.SQLITE_TOOBIG: "cannot hold an array of more than 1 GB; nothing was changed",
+    sqlite3.SQLITE_NOTADB: ("is not a facerec gallery", ErrorKind.INVALID),
+    sqlite3.SQLITE_FULL: (
+        "cannot grow: the disk is full; nothing was changed",
+        ErrorKind.UNWRITABLE,
+    ),
+    sqlite3.SQLITE_READONLY: (
+        "cannot be changed: it or its folder is read-only",
+        ErrorKind.UNWRITABLE,
+    ),
+    sqlite3.SQLITE_CANTOPEN: (
+        "cannot be opened: check its permissions and its folder's",
+        ErrorKind.INVALID,
+    ),
+    sqlite3.SQLITE_BUSY: ("stays locked by another program; nothing was changed", ErrorKind.LOCKED),
+    sqlite3.SQLITE_IOERR: (
+        "could not be read or written (is the disk full?); nothing was changed",
+        ErrorKind.UNWRITABLE,
+    ),
+    sqlite3.SQLITE_TOOBIG: (
+        "cannot hold an array of more than 1 GB; nothing was changed",
+        ErrorKind.TOO_LARGE,
+    ),
 }
 
 
@@ -129,7 +145,9 @@ def creating(path: Path) -> Iterator[sqlite3.Connection]:
     try:
         os.close(os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     except OSError as error:
-        raise GalleryError(f"{path} cannot be created: {error.strerror}") from None
+        raise GalleryError(
+            f"{path} cannot be created: {error.strerror}", ErrorKind.UNWRITABLE
+        ) from None
     try:
         with _explained(path), closing(_connect(draft)) as db:
             db.executescript(
@@ -155,9 +173,13 @@ def require_folder(path: Path) -> None:
     """Refuse a new gallery's path before the long work that would fill it."""
     folder = path.resolve().parent
     if not folder.is_dir():
-        raise GalleryError(f"{path} cannot be created: there is no folder {folder}")
+        raise GalleryError(
+            f"{path} cannot be created: there is no folder {folder}", ErrorKind.UNWRITABLE
+        )
     if not os.access(folder, os.W_OK):
-        raise GalleryError(f"{path} cannot be created: its folder is read-only")
+        raise GalleryError(
+            f"{path} cannot be created: its folder is read-only", ErrorKind.UNWRITABLE
+        )
 
 
 def sweep_drafts(path: Path) -> None:
@@ -172,13 +194,7 @@ def _publish(draft: Path, target: Path) -> None:
     journal = Path(f"{target}-journal")
     if journal.exists() and not target.exists():
         journal.unlink(missing_ok=True)
-    try:
-        # Unlike a rename, a link never replaces a file.
-        os.link(draft, target)
-    except OSError:
-        if target.exists():
-            raise
-        draft.rename(target)  # FAT and some network drives have no links.
+    publish(draft, target)
     with suppress(OSError):  # Windows cannot sync a folder.
         folder = os.open(target.parent, os.O_RDONLY)
         try:
@@ -189,7 +205,7 @@ def _publish(draft: Path, target: Path) -> None:
 
 def _connect(path: Path) -> sqlite3.Connection:
     if not path.exists():
-        raise GalleryError(f"there is no gallery at {path}")
+        raise GalleryError(f"there is no gallery at {path}", ErrorKind.NOT_FOUND)
     if not path.is_file():
         raise GalleryError(f"{path} is not a facerec gallery: it is not a file")
     # This mode creates nothing, and opens a read-only file for reading.
@@ -250,6 +266,8 @@ def _explained(path: Path) -> Iterator[None]:
     except (sqlite3.DatabaseError, DamageError) as error:
         if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY_ROLLBACK:
             reason = "was left in the middle of a change; open it once with the right to write"
+            kind = ErrorKind.UNWRITABLE
         else:
-            reason = _REASONS.get(_primary_code(error), f"is damaged ({str(error)[:100]})")
-        raise GalleryError(f"{path} {reason}") from error
+            damaged = f"is damaged ({str(error)[:100]})", ErrorKind.DAMAGED
+            reason, kind = _REASONS.get(_primary_code(error), damaged)
+        raise GalleryError(f"{path} {reason}", kind) from error

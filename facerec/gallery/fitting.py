@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from facerec.gallery import faces, people, state
-from facerec.gallery.batches import Progress, map_batches, watched
+from facerec.parallel import map_batches
+from facerec.progress import Progress, watched
 from facerec.recognizer import CALIBRATION_PEOPLE, Recognizer
 
 
@@ -40,7 +41,8 @@ def refit(
     db.execute("CREATE TEMP TABLE described (face, vector)")
     total = faces.count(db)
     described = map_batches(partial(_describe, recognizer), faces.crops(db), jobs)
-    db.executemany("INSERT INTO described VALUES (?, ?)", watched(described, total, progress))
+    rows = watched(described, progress, "Describing", "face", total)
+    db.executemany("INSERT INTO described VALUES (?, ?)", rows)
     for face, vector in db.execute("SELECT face, vector FROM described"):
         faces.set_vector(db, face, vector)
     state.save_recognizer(db, recognizer)

@@ -11,9 +11,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from facerec.errors import GalleryError, InputError
+from facerec.errors import ErrorKind, GalleryError, InputError
 from facerec.gallery import audit, enrolment, faces, file, fitting, forgetting, labels, people
-from facerec.gallery.batches import Progress, as_samples
 from facerec.gallery.faces import StoredFace
 from facerec.gallery.people import Person
 from facerec.gallery.results import (
@@ -29,8 +28,10 @@ from facerec.gallery.store import Options, Store
 from facerec.imaging.load import ImageInput
 from facerec.names import clean_name
 from facerec.parallel import check_jobs
+from facerec.progress import Progress
 from facerec.recognizer import Descriptor, Settings
 from facerec.sources import Sample
+from facerec.sources.sample import as_samples
 
 Images = ImageInput | Iterable[ImageInput]
 PathLike = str | os.PathLike[str]
@@ -201,7 +202,9 @@ class Gallery:
         with file.writing(self.path) as db:
             person, namesake = self._find(db, old), people.find(db, new)
             if namesake is not None and namesake.id != person.id:
-                raise GalleryError(f"{namesake.name!r} is already enrolled in {self.path}")
+                raise GalleryError(
+                    f"{namesake.name!r} is already enrolled in {self.path}", ErrorKind.CONFLICT
+                )
             people.save(db, person._replace(name=new))
 
     def remove(self, name: str, face: int | Iterable[int] | None = None) -> int:
@@ -215,7 +218,9 @@ class Gallery:
             if face is not None:
                 chosen = set(face) if isinstance(face, Iterable) else {face}
                 if others := chosen - doomed:
-                    raise GalleryError(f"{person.name!r} has no face {min(others)}")
+                    raise GalleryError(
+                        f"{person.name!r} has no face {min(others)}", ErrorKind.NOT_FOUND
+                    )
                 doomed = chosen
             forgetting.forget(db, self._store.recognizer(db), person.id, doomed)
             file.sweep_drafts(self.path)
@@ -254,13 +259,15 @@ class Gallery:
     def _find(self, db: sqlite3.Connection, name: str) -> Person:
         person = people.find(db, clean_name(name))
         if person is None:
-            raise GalleryError(f"nobody called {name!r} is enrolled in {self.path}")
+            raise GalleryError(
+                f"nobody called {name!r} is enrolled in {self.path}", ErrorKind.NOT_FOUND
+            )
         return person
 
     def _find_face(self, db: sqlite3.Connection, face: int) -> StoredFace:
         stored = faces.by_id(db, face)
         if stored is None:
-            raise GalleryError(f"{self.path} has no face {face}")
+            raise GalleryError(f"{self.path} has no face {face}", ErrorKind.NOT_FOUND)
         return stored
 
 

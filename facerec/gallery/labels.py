@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facerec.gallery.audit import Contents
-from facerec.gallery.batches import Progress, watched
 from facerec.gallery.results import Findings, Mislabelled
+from facerec.progress import Progress, watched
 from facerec.recognizer import Recognizer
 
 _FOLDS = 5
@@ -39,7 +39,9 @@ def suspects(recognizer: Recognizer, contents: Contents, progress: Progress | No
     names, owners = contents.names, contents.owners
     if len(owners) < 2:
         return Findings([], [])
-    trials = sorted(watched(_trials(recognizer, contents), len(owners), progress))
+    trials = sorted(
+        watched(_trials(recognizer, contents), progress, "Comparing", "face", len(owners))
+    )
     _, own, rivals, rival_scores, thresholds = map(np.array, zip(*trials, strict=True))
     counts = np.bincount(owners)
     typical = np.nanmedian(own) if counts.max() > 1 else np.nan

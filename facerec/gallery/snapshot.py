@@ -3,31 +3,28 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from facerec.checks import check_count
-from facerec.errors import ImageError, InputError, LimitError, NoSubjectError
-from facerec.gallery.batches import as_samples, map_batches
 from facerec.gallery.results import Candidate, IdentifiedFace, IdentifiedPhoto
-from facerec.imaging.load import ImageInput, open_photo
+from facerec.imaging.load import ImageInput
 from facerec.parallel import batched
-from facerec.recognizer import DEFAULT_FAR, Box, Decision, Face, Matcher, Recognizer
-from facerec.recognizer.calibration import check_far
-from facerec.recognizer.matcher import check_threshold
+from facerec.recognizer import DEFAULT_FAR, Box, Decision, Matcher, Recognizer
+from facerec.recognizer.matcher import check_rule
+from facerec.recognizer.scan import ScannedPhoto, Scanner
 from facerec.sources import Sample
+from facerec.sources.sample import as_samples
+from facerec.types import Floats
 
 # Every call of the matcher reads all the templates, so it is given this many photos at once.
 _MATCH_BATCH = 32
 
 
-class _Described(NamedTuple):
+class _Found(NamedTuple):
     path: str
     boxes: list[Box]
-    vectors: list[NDArray[np.float32]]
+    vectors: Floats
     error: str | None
 
 
@@ -52,13 +49,11 @@ class Snapshot:
     ) -> list[IdentifiedFace]:
         """See `Gallery.identify`."""
         check_rule(top, far, threshold)
-        [sample] = as_samples([image])
-        try:
-            found = self.recognizer.locate(open_photo(sample.image))
-        except (ImageError, LimitError) as error:
-            raise type(error)(f"{sample.path}: {error}") from error
-        vectors = list(self.recognizer.embed([face.crop for face in found]))
-        return self._decide([face.box for face in found], vectors, top, far, threshold)
+        [photo] = Scanner(self.recognizer).scan_batch(list(as_samples([image])))
+        if photo.error is not None:
+            photo.raise_problem()
+        [identified] = self._match([_without_crops(photo)], top, far, threshold)
+        return identified.faces
 
     def identify_many(
         self,
@@ -72,13 +67,13 @@ class Snapshot:
         """See `Gallery.identify_many`."""
         check_rule(top, far, threshold)
         # Only the recogniser travels to the workers: the names and templates stay here.
-        described = map_batches(partial(_describe, self.recognizer), as_samples(images), jobs)
-        return self._match(described, top, far, threshold)
+        found = Scanner(self.recognizer).scan(as_samples(images), _without_crops, jobs)
+        return self._match(found, top, far, threshold)
 
     def _match(
-        self, described: Iterable[_Described], top: int, far: float | None, threshold: float | None
+        self, found: Iterable[_Found], top: int, far: float | None, threshold: float | None
     ) -> Iterator[IdentifiedPhoto]:
-        for photos in batched(described, _MATCH_BATCH):
+        for photos in batched(found, _MATCH_BATCH):
             boxes = [box for photo in photos for box in photo.boxes]
             vectors = [vector for photo in photos for vector in photo.vectors]
             faces = iter(self._decide(boxes, vectors, top, far, threshold))
@@ -88,7 +83,7 @@ class Snapshot:
     def _decide(
         self,
         boxes: list[Box],
-        vectors: list[NDArray[np.float32]],
+        vectors: list[Floats],
         top: int,
         far: float | None,
         threshold: float | None,
@@ -113,31 +108,5 @@ class Snapshot:
         )
 
 
-def check_rule(top: int, far: float | None, threshold: float | None) -> None:
-    """Refuse at the call, rather than when a stream comes to its first face."""
-    check_count("top", top)
-    if far is not None and threshold is not None:
-        raise InputError("give far or threshold, not both: the rate is a way to set the threshold")
-    if far is not None:
-        check_far(far)
-    check_threshold(threshold)
-
-
-def _describe(recognizer: Recognizer, samples: list[Sample]) -> list[_Described]:
-    located: list[tuple[list[Face], str | None]] = []
-    for sample in samples:
-        try:
-            photo = open_photo(sample.image)
-            if sample.box is None:
-                located.append((recognizer.locate(photo), None))
-            else:
-                located.append(([recognizer.subject(photo, sample.box)], None))
-        except NoSubjectError:
-            located.append(([], None))
-        except (ImageError, LimitError) as error:
-            located.append(([], str(error)))
-    vectors = iter(recognizer.embed([face.crop for faces, _ in located for face in faces]))
-    return [
-        _Described(sample.path, [face.box for face in faces], [next(vectors) for _ in faces], error)
-        for sample, (faces, error) in zip(samples, located, strict=True)
-    ]
+def _without_crops(photo: ScannedPhoto) -> _Found:
+    return _Found(photo.path, [face.box for face in photo.faces], photo.vectors, photo.error)

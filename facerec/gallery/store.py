@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
-from facerec.errors import GalleryError
+from facerec.errors import ErrorKind, GalleryError
 from facerec.gallery import faces, file, people, state
 from facerec.gallery.snapshot import Snapshot
 from facerec.imaging.load import ImageInput
@@ -98,15 +98,19 @@ class Store:
                 remedy = "refit cannot reframe stored crops, so enrol into a new gallery"
             else:
                 remedy = f"change it with `facerec refit GALLERY --{setting} {wanted}`"
-            raise GalleryError(f"{self.path} uses {setting} {own}, not {wanted}; {remedy}")
+            raise GalleryError(
+                f"{self.path} uses {setting} {own}, not {wanted}; {remedy}", ErrorKind.CONFLICT
+            )
         plug_in, model = self.options.descriptor, self.options.model
         if plug_in is not None and plug_in.name != recognizer.settings.features:
             raise GalleryError(
                 f"{self.path} uses features {recognizer.settings.features}, not {plug_in.name}; "
-                "change it with Gallery(path).refit(descriptor=...)"
+                "change it with Gallery(path).refit(descriptor=...)",
+                ErrorKind.CONFLICT,
             )
         if model and state.fingerprint_of(self.options.imposed_on(recognizer)) != fingerprint:
             raise GalleryError(
                 f"{self.path} uses another general model than {model}; "
-                "change it with `facerec refit GALLERY --model FILE`"
+                "change it with `facerec refit GALLERY --model FILE`",
+                ErrorKind.CONFLICT,
             )

@@ -8,9 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from facerec.files.tables import csv_cell
+from facerec.files.writing import write_new
 from facerec.grouping.sheets import contact_sheets
 from facerec.grouping.sorting import Grouping
-from facerec.imaging.draw import new_file, save_new
+from facerec.imaging.draw import save_new
 
 COLUMNS = ("path", "name", "group", "x", "y", "width", "height")
 _SHEET = re.compile(r".+\.contact-sheet-[\d-]+\.jpg")
@@ -22,18 +23,18 @@ def save_grouping(
     """Write the manifest and its sheets, and return their paths.
 
     Somebody may have filled in an earlier manifest, so `groups.csv` gives way to `groups-2.csv`.
+    Raises OutputError at the first file that cannot be written whole.
     """
-    with new_file(Path(manifest)) as path:
-        text = io.StringIO()
-        writer = csv.writer(text)
-        writer.writerow(COLUMNS)
-        folder = path.parent.resolve()
-        for number, group in enumerate(grouping.groups, 1):
-            for face in group:
-                writer.writerow([csv_cell(_seen_from(folder, face.path)), "", number, *face.box])
-        # Without the byte-order mark, Excel garbles letters beyond ASCII.
-        encoding = "ascii" if text.getvalue().isascii() else "utf-8-sig"
-        path.write_bytes(text.getvalue().encode(encoding, "backslashreplace"))
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(COLUMNS)
+    folder = Path(manifest).parent.resolve()
+    for number, group in enumerate(grouping.groups, 1):
+        for face in group:
+            writer.writerow([csv_cell(_seen_from(folder, face.path)), "", number, *face.box])
+    # Without the byte-order mark, Excel garbles letters beyond ASCII.
+    encoding = "ascii" if text.getvalue().isascii() else "utf-8-sig"
+    path = write_new(Path(manifest), text.getvalue().encode(encoding, "backslashreplace"))
     return path, [
         save_new(sheet, path.with_name(f"{path.stem}.contact-sheet-{page}.jpg"))
         for page, sheet in enumerate(contact_sheets(grouping.groups), 1)

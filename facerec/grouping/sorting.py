@@ -5,22 +5,23 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import combinations
 
 import numpy as np
 from PIL import Image
 
-from facerec.errors import InputError, LimitError, NoSubjectError
-from facerec.gallery.batches import Progress, as_samples, map_batches, watched
+from facerec.errors import InputError, LimitError
 from facerec.grouping.linkage import average_linkage
 from facerec.grouping.threshold import joining_threshold
 from facerec.imaging.descriptors.base import Descriptor
-from facerec.imaging.load import ImageInput, open_photo
-from facerec.recognizer import DEFAULT_FEATURES, Box, Recognizer, Settings
+from facerec.imaging.load import ImageInput
+from facerec.progress import Progress, watched
+from facerec.recognizer import DEFAULT_DETECTOR, DEFAULT_FEATURES, Box, Recognizer, Settings
 from facerec.recognizer.matcher import check_threshold
 from facerec.recognizer.recognizer import ModelInput
+from facerec.recognizer.scan import ScannedPhoto, Scanner
 from facerec.sources import Sample
+from facerec.sources.sample import as_samples
 from facerec.types import Array, NetworkFolder, Pixels
 
 # Every face is compared with every other, so the time grows with the square of their number.
@@ -56,7 +57,7 @@ def group_faces(
     *,
     threshold: float | None = None,
     features: str = DEFAULT_FEATURES,
-    detector: str = "haar",
+    detector: str = DEFAULT_DETECTOR,
     faces: str = "auto",
     model: ModelInput = None,
     models: NetworkFolder = None,
@@ -81,15 +82,16 @@ def group_faces(
     if recognizer.general is None:
         raise InputError(
             "these crops cut off part of the face; grouping them needs a network's features"
-            if recognizer.settings.features == DEFAULT_FEATURES
+            if recognizer.locator.is_tight and recognizer.features.for_tight_crops
             else f"grouping needs a general model, and the features "
             f"{recognizer.settings.features!r} have none; `facerec train` makes one"
         )
 
     described: list[tuple[GroupedFace, Array]] = []
     faceless, skipped = [], []
-    outcomes = map_batches(partial(_describe, recognizer), samples, jobs)
-    for sample, outcome in zip(samples, watched(outcomes, len(samples), progress), strict=True):
+    scanned = Scanner(recognizer).scan(samples, _with_thumbnails, jobs)
+    outcomes = watched(scanned, progress, "Describing", "photo", len(samples))
+    for sample, outcome in zip(samples, outcomes, strict=True):
         if isinstance(outcome, str):
             skipped.append((sample.path, outcome))
             if on_skip:
@@ -134,26 +136,10 @@ def _places(keys: Iterable[object]) -> list[list[int]]:
     return list(places.values())
 
 
-def _describe(
-    recognizer: Recognizer, samples: list[Sample]
-) -> list[list[tuple[GroupedFace, Array]] | str]:
-    """For each photo, its faces with their vectors, or the reason why it cannot be read."""
-    outcomes: list[list[tuple[GroupedFace, Array]] | str] = []
-    for sample in samples:
-        try:
-            photo = open_photo(sample.image)
-            faces = (
-                [recognizer.subject(photo, sample.box)] if sample.box else recognizer.locate(photo)
-            )
-        except NoSubjectError:
-            faces = []
-        except InputError as error:
-            outcomes.append(str(error))
-            continue
-        found = [GroupedFace(sample.path, face.box, _thumbnail(face.crop)) for face in faces]
-        vectors = recognizer.embed([face.crop for face in faces])
-        outcomes.append(list(zip(found, vectors, strict=True)))
-    return outcomes
+def _with_thumbnails(photo: ScannedPhoto) -> list[tuple[GroupedFace, Array]] | str:
+    """A photo's faces with their vectors, or the reason why it cannot be read."""
+    found = [GroupedFace(photo.path, face.box, _thumbnail(face.crop)) for face in photo.faces]
+    return photo.error or list(zip(found, photo.vectors, strict=True))
 
 
 def _thumbnail(crop: Pixels) -> bytes:

@@ -1,18 +1,17 @@
 """Draw boxes and names on a copy of a photo."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+import io
+from collections.abc import Iterable
 from functools import lru_cache
 from importlib.util import find_spec
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from facerec.errors import ModelError
+from facerec.errors import ErrorKind, ModelError
+from facerec.files.writing import write_new
+from facerec.types import Box, Pixels
 
 # Told apart with any kind of colour vision, and dark enough to carry white text.
 _NAMED = (0, 114, 178)
@@ -23,12 +22,14 @@ _NO_CHARACTER = "\uffff"
 
 
 class Label(NamedTuple):
-    box: tuple[int, int, int, int]
+    """A box and its caption. `named` chooses the colour: an enrolled person's or a stranger's."""
+
+    box: Box
     text: str
     named: bool
 
 
-def annotate(pixels: NDArray[np.uint8], labels: Iterable[Label]) -> Image.Image:
+def annotate(pixels: Pixels, labels: Iterable[Label]) -> Image.Image:
     """An RGB copy of grey or RGB `pixels`, with each label's box and, under it, its text."""
     picture = Image.fromarray(pixels).convert("RGB")
     draw = ImageDraw.Draw(picture)
@@ -46,29 +47,15 @@ def annotate(pixels: NDArray[np.uint8], labels: Iterable[Label]) -> Image.Image:
 def save_new(picture: Image.Image, wanted: Path) -> Path:
     """Save under the name `wanted` or, as nothing is ever replaced, as `wanted-2`, `wanted-3`...
 
-    PNG stays PNG, and all else becomes JPEG. Returns the file that was written.
+    PNG stays PNG, and all else becomes JPEG. Returns the file that was written, or raises
+    OutputError.
     """
     if wanted.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         wanted = wanted.with_name(f"{wanted.name}.jpg")
-    with new_file(wanted) as path:
-        picture.save(path, quality=_JPEG_QUALITY, compress_level=1)
-    return path
-
-
-@contextmanager
-def new_file(wanted: Path) -> Iterator[Path]:
-    """Claim the first free name of `wanted`, `wanted-2`... The file goes again if writing fails."""
-    wanted.parent.mkdir(parents=True, exist_ok=True)
-    for number in count(1):
-        path = wanted if number == 1 else wanted.with_stem(f"{wanted.stem}-{number}")
-        with suppress(FileExistsError):
-            path.touch(exist_ok=False)
-            break
-    try:
-        yield path
-    except BaseException:
-        path.unlink(missing_ok=True)
-        raise
+    content = io.BytesIO()
+    format_name = "PNG" if wanted.suffix.lower() == ".png" else "JPEG"
+    picture.save(content, format_name, quality=_JPEG_QUALITY, compress_level=1)
+    return write_new(wanted, content.getvalue())
 
 
 def _colour(label: Label) -> tuple[int, int, int]:
@@ -103,7 +90,10 @@ def font_file(text: str) -> str:
     # Pillow's own font lacks most accents. Importing matplotlib to find this one would be slow.
     package = find_spec("matplotlib")
     if package is None or package.origin is None:
-        raise ModelError("drawing names needs the font that comes with matplotlib; install it")
+        raise ModelError(
+            "drawing names needs the font that comes with matplotlib; install it",
+            ErrorKind.NOT_FOUND,
+        )
     usual = str(Path(package.origin).parent / "mpl-data" / "fonts" / "ttf" / "DejaVuSans.ttf")
     if text.isascii() or _can_write(usual, text):
         return usual

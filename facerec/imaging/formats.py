@@ -6,7 +6,7 @@ from typing import IO
 
 from PIL import Image, ImageFile
 
-from facerec.errors import ImageError
+from facerec.errors import ErrorKind, ImageError
 
 # Enough for the list of brands that opens an AVIF or HEIC file.
 SIGNATURE_BYTES = 64
@@ -46,7 +46,7 @@ def image_format(start: bytes) -> str | None:
 def require_format(start: bytes) -> str:
     """Like `image_format`, but says why there is none."""
     if not start:
-        raise ImageError("the file is empty")
+        raise ImageError("the file is empty", ErrorKind.DAMAGED)
     name = image_format(start)
     if name is None:
         raise ImageError(f"not an image in a supported format ({', '.join(_FORMATS)})")

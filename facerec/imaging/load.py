@@ -13,12 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFile
 
-from facerec.errors import ImageError, InputError, LimitError
+from facerec.errors import ErrorKind, ImageError, InputError, LimitError, kind_of_read_error
 from facerec.imaging.formats import SIGNATURE_BYTES, read_header, require_format
 from facerec.imaging.pixels import channels_last, from_array, from_pillow, to_8_bits
 from facerec.types import Pixels
-
-ImageInput: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 
 # These keep decoding within 2 GB. Phones take JPEGs of 200 megapixels; the other formats' decoders
 # need more memory for each pixel (WebP's keeps four copies), and cannot decode at a reduced size.
@@ -60,6 +58,9 @@ class Photo(ABC):
         checksum = hashlib.sha256(repr(pixels.shape).encode())
         checksum.update(pixels.data)
         return checksum.digest()
+
+
+ImageInput: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any] | Photo
 
 
 class _DecodedPhoto(Photo):
@@ -130,11 +131,19 @@ class _EncodedPhoto(Photo):
         return pixels
 
 
-def open_photo(image: ImageInput | Photo) -> Photo:
+def open_photo(image: ImageInput) -> Photo:
     """Open a path, a file's bytes, a Pillow image or an RGB or grey array.
 
-    Raises ImageError with the reason, or LimitError. Files are decoded on demand, so one that is
-    cut short raises from `Photo.pixels`.
+    An array is `(height, width)` or `(height, width, 1 to 4 channels)`, of any usual depth. Raises
+    ImageError with the reason, or LimitError. Files are decoded on demand, so one that is cut short
+    raises from `Photo.pixels`.
+
+    Examples
+    --------
+    >>> from facerec.sources import sample_folder
+    >>> photo = open_photo(sample_folder() / "s5" / "1.png")
+    >>> photo.size, photo.pixels().shape
+    ((92, 112), (112, 92))
     """
     if isinstance(image, Photo):
         return image
@@ -171,7 +180,9 @@ def _read_file(path: Path) -> bytes:
                 stream.seek(0)
             return stream.read()
     except OSError as error:
-        raise ImageError((error.strerror or str(error)).lower()) from error
+        raise ImageError(
+            (error.strerror or str(error)).lower(), kind_of_read_error(error)
+        ) from error
     except InputError:
         raise
     except ValueError as error:
@@ -213,7 +224,9 @@ def _decoding(format_name: str) -> Iterator[None]:
         raise LimitError("there is not enough memory to decode the image") from error
     except Exception as error:
         detail = " ".join(str(error).split()) or type(error).__name__
-        raise ImageError(f"truncated or damaged {format_name} file ({detail})") from error
+        raise ImageError(
+            f"truncated or damaged {format_name} file ({detail})", ErrorKind.DAMAGED
+        ) from error
 
 
 def _orientation(image: Image.Image) -> int:

@@ -1,13 +1,14 @@
 """From photos to vectors, and from vectors to names."""
 
 from facerec.imaging.descriptors.base import Descriptor
+from facerec.imaging.descriptors.table import DEFAULT_FEATURES
+from facerec.imaging.detectors.table import DEFAULT_DETECTOR
 from facerec.recognizer.calibration import DEFAULT_FAR
 from facerec.recognizer.locator import Face
 from facerec.recognizer.matcher import Decision, Matcher
 from facerec.recognizer.model import FaceModel
 from facerec.recognizer.recognizer import Recognizer
 from facerec.recognizer.settings import (
-    DEFAULT_FEATURES,
     DETECTORS,
     FEATURES,
     FRAMINGS,
@@ -20,6 +21,7 @@ from facerec.types import Box
 
 __all__ = [
     "CALIBRATION_PEOPLE",
+    "DEFAULT_DETECTOR",
     "DEFAULT_FAR",
     "DEFAULT_FEATURES",
     "DETECTORS",

@@ -122,9 +122,7 @@ def _recut(pixels: Pixels, pose: Pose, frame: Frame) -> Pixels:
     return frame.cut(*surroundings(pixels, pose, reach, frame.face.width * 1.25))
 
 
-def decide_framing(
-    aligner: Aligner, images: Sequence[ImageInput | Photo], faces: str
-) -> Frame | None:
+def decide_framing(aligner: Aligner, images: Sequence[ImageInput], faces: str) -> Frame | None:
     """How these images frame their faces if they are crops, else None. `faces` can force it."""
     if faces == "detect":
         return None
@@ -157,7 +155,7 @@ def decide_framing(
     return frame if 2 * sum(map(has_small_face, crops)) < len(crops) else None
 
 
-def _readable(images: Sequence[ImageInput | Photo], forced: bool) -> Iterator[Photo | None]:
+def _readable(images: Sequence[ImageInput], forced: bool) -> Iterator[Photo | None]:
     """Photos from all over the list, with None for each that is too large to be a crop."""
     stride = max(len(images) // _EXAMINED, 1)
     for index in sorted(range(len(images)), key=lambda index: index % stride):

@@ -10,7 +10,7 @@ import numpy as np
 
 from facerec.checks import check_count
 from facerec.errors import InputError
-from facerec.recognizer.calibration import DEFAULT_FAR
+from facerec.recognizer.calibration import DEFAULT_FAR, check_far
 from facerec.recognizer.space import Space
 from facerec.types import Array
 
@@ -29,7 +29,15 @@ class Decision:
 
 @dataclass(frozen=True, eq=False)
 class Matcher:
-    """Nearest-neighbour matching. `owners` numbers each template's person, ascending from 0."""
+    """Nearest-neighbour matching against a gallery's people, who are numbered from 0.
+
+    Attributes
+    ----------
+    space : where faces are compared.
+    templates : `(templates, k)`, the rows that stand for the people.
+    owners : `(templates,)`, each one's person, ascending.
+    face_counts : `(people,)`, how many faces each was enrolled with.
+    """
 
     space: Space
     templates: Array
@@ -67,7 +75,15 @@ class Matcher:
         far: float = DEFAULT_FAR,
         threshold: float | None = None,
     ) -> list[Decision]:
-        """Name each face's best candidate if the score reaches `threshold`, or that of `far`."""
+        """Name each face's best candidate if the score reaches the threshold.
+
+        Parameters
+        ----------
+        vectors : `(faces, k)`, from `Recognizer.embed`.
+        top : how many candidates to keep for each face.
+        far : the share of strangers that may be named, which sets the thresholds.
+        threshold : the score that everybody needs instead.
+        """
         step = max(_SCORES_AT_ONCE // len(self.owners), 1)
         blocks = (self.scores(vectors[i : i + step]) for i in range(0, len(vectors), step))
         return self.judge(chain.from_iterable(blocks), top=top, far=far, threshold=threshold)
@@ -98,5 +114,16 @@ class Matcher:
 
 
 def check_threshold(threshold: float | None) -> None:
+    """Refuse a threshold that is NaN or infinite."""
     if threshold is not None and not math.isfinite(threshold):
         raise InputError(f"threshold must be a finite score, not {threshold!r}")
+
+
+def check_rule(top: int, far: float | None, threshold: float | None) -> None:
+    """Refuse a rule for naming faces at the call, not when a stream comes to its first face."""
+    check_count("top", top)
+    if far is not None and threshold is not None:
+        raise InputError("give far or threshold, not both: the rate is a way to set the threshold")
+    if far is not None:
+        check_far(far)
+    check_threshold(threshold)

@@ -10,7 +10,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from facerec.errors import ModelError
+from facerec.errors import ErrorKind, ModelError
+from facerec.imaging.descriptors.table import find_features
 from facerec.imaging.detectors.align import HISTOGRAM_LENGTH, STAGE_VIEWS, Aligner
 from facerec.maths.distances import unit_rows
 from facerec.names import name_key
@@ -65,26 +66,30 @@ class FaceModel:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a file that `save` wrote. Raises ModelError."""
         from facerec.files.archives import load_arrays  # `identify` reads no model file.
 
         contents = load_arrays(path, KIND, FORMAT)
         try:
             return cls.restore(*contents)
         except (LookupError, TypeError, ValueError) as error:
-            raise ModelError(f"{path} is a damaged {KIND} ({error!r})") from None
+            raise ModelError(f"{path} is a damaged {KIND} ({error!r})", ErrorKind.DAMAGED) from None
 
     @staticmethod
     @cache
     def bundled(features: str) -> "FaceModel | None":
-        path = _BUNDLED / f"{features}.npz"
-        return replace(FaceModel.load(path), is_own=False) if path in _BUNDLED.iterdir() else None
+        """The model that comes with facerec for these features, if there is one."""
+        file = find_features(features).bundled_model
+        return replace(FaceModel.load(_BUNDLED / file), is_own=False) if file else None
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an .npz, which replaces only an earlier face model."""
         from facerec.files.archives import save_arrays
 
         save_arrays(path, KIND, FORMAT, *self.export())
 
     def export(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        """Its settings as JSON values, and its arrays, for `restore`."""
         arrays = {"strangers": self.population.strangers.curves, "people": self.people}
         if self.axes:
             arrays |= {"mean": self.axes.mean, "codes": self.axes.codes, "scales": self.axes.scales}
@@ -98,6 +103,7 @@ class FaceModel:
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
+        """The model that `export` gave these parts of."""
         axes = None
         if "codes" in arrays:
             axes = GeneralAxes(arrays["mean"], arrays["codes"], arrays["scales"])
@@ -114,7 +120,7 @@ class FaceModel:
         )
 
     def project(self, descriptions: Array) -> Floats:
-        """Coordinates of unit length, whose products are scores."""
+        """Turn `(faces, d)` descriptions into unit rows `(faces, k)`, whose products are scores."""
         if self.axes is None:
             return unit_rows(descriptions)
         if descriptions.shape[1] != len(self.axes.mean):
@@ -125,6 +131,7 @@ class FaceModel:
         return self.axes.project(descriptions)
 
     def trained_on(self, names: Iterable[str]) -> list[str]:
+        """Those of these people whom it learned from."""
         return [name for name in names if name_hash(name) in self._people]
 
     @cached_property

@@ -3,31 +3,28 @@
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from facerec.checks import check_choice
-from facerec.errors import InputError, ModelError
+from facerec.errors import ErrorKind, InputError, ModelError
 from facerec.imaging.descriptors.base import Descriptor
 from facerec.imaging.descriptors.pixels import face_pixels
-from facerec.imaging.descriptors.texture import tight_texture
+from facerec.imaging.descriptors.table import TEXTURE, Features, find_features
 from facerec.imaging.detectors.align import Aligner
 from facerec.imaging.detectors.cascade import require_cascades
+from facerec.imaging.detectors.table import DETECTOR_WEIGHTS, make_detector
 from facerec.imaging.geometry import Frame, Pose, coloured, grey
 from facerec.imaging.load import ImageInput, Photo
 from facerec.maths.distances import unit_rows
+from facerec.parallel import single_threaded_blas
 from facerec.recognizer.calibration import Population
 from facerec.recognizer.locator import Face, Locator, decide_framing
 from facerec.recognizer.matcher import Matcher
 from facerec.recognizer.model import FaceModel, export_aligner, restore_aligner
-from facerec.recognizer.parts import (
-    checksum_of,
-    find_descriptor,
-    find_detector,
-    published_threshold,
-)
-from facerec.recognizer.settings import DEFAULT_FEATURES, FEATURES, Settings
+from facerec.recognizer.settings import FEATURES, Settings
 from facerec.recognizer.space import Space, fitted_space, general_space, rows_by_person
 from facerec.types import Array, Box, Floats, NetworkFolder, Pixels
 
@@ -38,34 +35,59 @@ ModelInput = FaceModel | str | os.PathLike[str] | None
 class Recognizer:
     """Turns photos into vectors, and vectors of known people into a `Matcher`. It is immutable.
 
-    `general` is the general model that projects its vectors. Without one, the method is fitted to
-    the enrolled people. Networks are loaded when a photo first needs them.
+    Make one with `create`. Networks are loaded when a photo first needs them.
+
+    Attributes
+    ----------
+    settings : with `faces` decided, and a plug-in's name as `features`.
+    locator : finds faces and cuts them out.
+    general : the general model that projects its vectors. Without one, the method is fitted to the
+        enrolled people.
+    checksums : those of the networks that its vectors come from, by name.
+    models : the folder of pretrained networks, if one was named.
+    plug_in : the user's own descriptor, if any.
+
+    Examples
+    --------
+    >>> from facerec.imaging.load import open_photo
+    >>> from facerec.sources import sample_folder
+    >>> photo = open_photo(sample_folder() / "s5" / "1.png")
+    >>> recognizer = Recognizer.create(Settings(), [photo])
+    >>> faces = recognizer.locate(photo)
+    >>> len(recognizer.embed([face.crop for face in faces]))
+    1
     """
 
     settings: Settings
     locator: Locator
     general: FaceModel | None
-    models: NetworkFolder = None
+    checksums: Mapping[str, str]
+    models: Path | None = None
     plug_in: Descriptor | None = None
 
     @classmethod
     def create(
         cls,
         settings: Settings,
-        images: Sequence[ImageInput | Photo],
+        images: Sequence[ImageInput],
         *,
         model: ModelInput = None,
         models: NetworkFolder = None,
         descriptor: Descriptor | None = None,
     ) -> Self:
-        """Decide from a few of `images` whether they are crops, unless the settings say so.
+        """Make a recogniser for images like these.
 
-        `model` replaces the bundled general model, `models` is a folder of networks, and
-        `descriptor` is a plug-in that replaces the settings' features.
+        Parameters
+        ----------
+        settings : its choices.
+        images : a few are opened, to decide whether they are crops, unless the settings say so.
+        model : a general model, or its file, in place of the bundled one.
+        models : a folder of pretrained networks.
+        descriptor : a plug-in, in place of the settings' features.
         """
         require_cascades()
         given = _opened(model)
-        source = given or FaceModel.bundled(DEFAULT_FEATURES)
+        source = given or FaceModel.bundled(TEXTURE.name)
         assert source is not None
         framing = decide_framing(source.aligner, images, settings.faces)
         return cls._assemble(settings, source.aligner, framing, given, models, descriptor)
@@ -85,13 +107,14 @@ class Recognizer:
         if settings.faces not in ("auto", self.settings.faces):
             raise InputError(
                 f"these faces were cut out with faces={self.settings.faces!r}; "
-                f"{settings.faces!r} needs the original photos, so enrol them in a new gallery"
+                f"{settings.faces!r} needs the original photos, so enrol them in a new gallery",
+                ErrorKind.CONFLICT,
             )
         if descriptor is None and settings.features == self.settings.features:
             descriptor = self.plug_in
-        features = descriptor.name if descriptor else settings.features
+        features = find_features(descriptor.name if descriptor else settings.features, descriptor)
         if model is None and self.general and self.general.is_own:
-            model = self.general if self.general.features == features else None
+            model = self.general if _is_for(self.general, features) else None
         aligner, framing = self.locator.aligner, self.locator.framing
         models = models or self.models
         return self._assemble(settings, aligner, framing, _opened(model), models, descriptor)
@@ -110,15 +133,23 @@ class Recognizer:
             check_choice("features", settings.features, FEATURES)
         elif plug_in.name in FEATURES:
             raise InputError(f"a plug-in cannot be named {plug_in.name!r}, as one of ours is")
-        features = plug_in.name if plug_in else settings.features
-        settings = replace(settings, features=features, faces="cropped" if framing else "detect")
-        if model and (model.features, model.checksum) != (features, checksum_of(features)):
-            raise ModelError(f"the model is for the features {model.features!r}, not {features!r}")
+        features = find_features(plug_in.name if plug_in else settings.features, plug_in)
+        faces = "cropped" if framing else "detect"
+        settings = replace(settings, features=features.name, faces=faces)
+        if model and not _is_for(model, features):
+            raise ModelError(
+                f"the model is for the features {model.features!r}, not {features.name!r}"
+                if model.features != features.name
+                else f"the model is for another {features.name!r} network; train it again",
+                ErrorKind.CONFLICT,
+            )
         general = None
-        if _can_use_general(settings, framing):
-            general = model or FaceModel.bundled(features) or _assumed(features, aligner, plug_in)
-        locator = Locator(aligner, find_detector(settings, models, aligner), framing)
-        return cls(settings, locator, general, models, plug_in)
+        is_tight = framing is not None and framing.is_tight
+        if settings.method == "fisherfaces" and not (is_tight and features.for_tight_crops):
+            general = model or FaceModel.bundled(features.name) or _assumed(features, aligner)
+        models = _absolute(models)
+        locator = _locator(settings, models, aligner, framing)
+        return cls(settings, locator, general, _current_checksums(settings), models, plug_in)
 
     def export(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """All that it takes to give the same answers later, as JSON and arrays."""
@@ -127,7 +158,7 @@ class Recognizer:
         description = {
             "settings": asdict(self.settings),
             "model": model,
-            "networks": _checksums(self.settings),
+            "networks": dict(self.checksums),
             "framing": framing and [*framing.size, *framing.face.numbers()],
         }
         return description, arrays | export_aligner(self.locator.aligner)
@@ -141,17 +172,22 @@ class Recognizer:
         models: NetworkFolder = None,
         descriptor: Descriptor | None = None,
     ) -> Self:
+        """The recogniser that `export` gave these parts of. It needs no network's weights."""
         require_cascades()
         settings, aligner = Settings(**description["settings"]), restore_aligner(arrays)
-        if description["networks"] != _checksums(settings):
-            raise ModelError("these faces were described with other networks than this release's")
         framing = None
         if description["framing"]:
             width, height, *pose = description["framing"]
             framing = Frame((width, height), Pose.of_numbers(*pose))
         general = FaceModel.restore(description["model"], arrays) if description["model"] else None
-        locator = Locator(aligner, find_detector(settings, models, aligner), framing)
-        return cls(settings, locator, general, models, descriptor)
+        models = _absolute(models)
+        locator = _locator(settings, models, aligner, framing)
+        return cls(settings, locator, general, dict(description["networks"]), models, descriptor)
+
+    @property
+    def features(self) -> Features:
+        """Its descriptor's entry in the table."""
+        return find_features(self.settings.features, self.plug_in)
 
     @property
     def learns_from_gallery(self) -> bool:
@@ -167,6 +203,15 @@ class Recognizer:
         """Those of these people whom the general model learned from."""
         return self.general.trained_on(names) if self.general else []
 
+    def require_same_networks(self) -> None:
+        """Refuse to add to, or compare with, vectors that other weights than today's gave."""
+        if self.checksums != _current_checksums(self.settings):
+            raise ModelError(
+                "these faces were described with other networks than this release's; "
+                "`facerec refit GALLERY` describes them again",
+                ErrorKind.CONFLICT,
+            )
+
     def locate(self, photo: Photo) -> list[Face]:
         """Every face, largest first."""
         return self.locator.locate(photo)
@@ -180,16 +225,18 @@ class Recognizer:
         return np.stack([(grey if self.locator.framing else face_pixels)(crop) for crop in crops])
 
     def describe(self, crops: Sequence[Pixels]) -> Floats:
-        """The descriptor's vectors, before any projection."""
-        features = self.settings.features
-        if features == "pixels":
-            # The root keeps highlights from outweighing the rest of the face.
-            return np.sqrt(self.pixels(crops).reshape(len(crops), -1), dtype=np.float32)
-        if features == DEFAULT_FEATURES and self.locator.is_tight:
-            return np.stack([tight_texture(crop) for crop in crops])
-        descriptor = find_descriptor(features, self.models, self.plug_in)
-        aligned = [coloured(self.locator.aligned(crop)) for crop in crops]
-        rows = np.asarray(descriptor.describe(aligned), np.float32)
+        """The descriptor's vectors `(faces, d)`, before any projection. Raises ModelError."""
+        self.require_same_networks()
+        features = self.features
+        if features.for_tight_crops and self.locator.is_tight:
+            descriptor = features.for_tight_crops
+        elif features.crop == "grey face":
+            descriptor, crops = features.make(self.models), list(self.pixels(crops))
+        else:
+            descriptor = features.make(self.models)
+            crops = [coloured(self.locator.aligned(crop)) for crop in crops]
+        with single_threaded_blas:
+            rows = np.asarray(descriptor.describe(crops), np.float32)
         if (
             rows.ndim != 2
             or len(rows) != len(crops)
@@ -197,13 +244,13 @@ class Recognizer:
             or not np.isfinite(rows).all()
         ):
             raise ModelError(
-                f"the descriptor {features!r} must give a row of finite numbers for each of "
+                f"the descriptor {features.name!r} must give a row of finite numbers for each of "
                 f"{len(crops)} crops, and gave an array of shape {rows.shape}"
             )
         return rows
 
     def embed(self, crops: Sequence[Pixels]) -> Floats:
-        """The vector of each crop, which depends on nothing else."""
+        """The vectors `(faces, k)` of these crops; each depends on its own crop alone."""
         if len(crops) == 0:
             return np.empty((0, 0), np.float32)
         return self.project(self.describe(crops))
@@ -213,11 +260,11 @@ class Recognizer:
         return self.general.project(descriptions) if self.general else descriptions
 
     def compare(self, first: Array, second: Array) -> Array:
-        """The score of each pair of vectors, with nothing fitted to anybody."""
+        """The scores `(n,)` of two arrays `(n, k)`, row by row, with nothing fitted to anybody."""
         return np.asarray(np.einsum("ij,ij->i", unit_rows(first), unit_rows(second)))
 
     def fit(self, vectors: Array, people: Array) -> Space:
-        """Learn from enrolled faces; `people` numbers each one's person."""
+        """Learn from enrolled faces `(n, k)`; `people` `(n,)` numbers each one's person."""
         if self.general:
             cropped, is_network = self.locator.framing is not None, self.general.axes is None
             population = self.general.population
@@ -236,20 +283,34 @@ def _opened(model: ModelInput) -> FaceModel | None:
     return model if model is None or isinstance(model, FaceModel) else FaceModel.load(model)
 
 
-def _assumed(features: str, aligner: Aligner, plug_in: Descriptor | None) -> FaceModel | None:
+def _absolute(models: NetworkFolder) -> Path | None:
+    """A cluster's workers have working directories of their own."""
+    return None if models is None else Path(models).expanduser().absolute()
+
+
+def _is_for(model: FaceModel, features: Features) -> bool:
+    return (model.features, model.checksum) == (features.name, features.checksum)
+
+
+def _locator(
+    settings: Settings, models: Path | None, aligner: Aligner, framing: Frame | None
+) -> Locator:
+    # To all but a network, any two profiles look more alike than one person's profile and face.
+    profiles = find_features(settings.features).is_network
+    return Locator(aligner, make_detector(settings.detector, models, aligner, profiles), framing)
+
+
+def _assumed(features: Features, aligner: Aligner) -> FaceModel | None:
     """A model without axes, for a descriptor whose maker gives a threshold on its cosines."""
-    threshold = published_threshold(features, plug_in)
-    if threshold is None:
+    if features.threshold is None:
         return None
-    population, nobody = Population.assumed(threshold), np.empty(0, np.int64)
-    return FaceModel(features, checksum_of(features), aligner, None, population, nobody, False)
+    population, nobody = Population.assumed(features.threshold), np.empty(0, np.int64)
+    return FaceModel(features.name, features.checksum, aligner, None, population, nobody, False)
 
 
-def _can_use_general(settings: Settings, framing: Frame | None) -> bool:
-    tight = framing is not None and framing.is_tight and settings.features == DEFAULT_FEATURES
-    return settings.method == "fisherfaces" and not tight
-
-
-def _checksums(settings: Settings) -> dict[str, str]:
-    names = settings.features, settings.detector
-    return {name: checksum_of(name) for name in names if checksum_of(name)}
+def _current_checksums(settings: Settings) -> dict[str, str]:
+    networks = {
+        settings.features: find_features(settings.features).weights,
+        settings.detector: DETECTOR_WEIGHTS[settings.detector],
+    }
+    return {name: weights.checksum for name, weights in networks.items() if weights}

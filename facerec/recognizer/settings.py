@@ -3,22 +3,33 @@
 from dataclasses import dataclass
 
 from facerec.checks import check_choice
+from facerec.imaging.descriptors.table import DEFAULT_FEATURES, DESCRIPTORS
+from facerec.imaging.detectors.table import DEFAULT_DETECTOR, DETECTOR_WEIGHTS
 from facerec.maths.subspace import check_selection
 
 METHODS = ("fisherfaces", "eigenfaces")
-DEFAULT_FEATURES = "texture"
-FEATURES = (DEFAULT_FEATURES, "pixels", "dlib", "sface")
-DETECTORS = ("haar", "yunet")
+FEATURES = tuple(DESCRIPTORS)
+DETECTORS = tuple(DETECTOR_WEIGHTS)
 FRAMINGS = ("auto", "detect", "cropped")
 
 
 @dataclass(frozen=True)
 class Settings:
-    """`features` is one of FEATURES, or a plug-in's name. `information` is for Eigenfaces."""
+    """The choices that define a recogniser. An unknown choice raises InputError.
+
+    Parameters
+    ----------
+    method : "fisherfaces" or "eigenfaces", the subspace in which faces are compared.
+    features : the descriptor: one of FEATURES, or a plug-in's name.
+    detector : one of DETECTORS.
+    faces : "detect" for whole photos, "cropped" for faces already cut out, or "auto" to decide
+        from the first images.
+    information : the share of the variance that Eigenfaces keeps.
+    """
 
     method: str = "fisherfaces"
     features: str = DEFAULT_FEATURES
-    detector: str = "haar"
+    detector: str = DEFAULT_DETECTOR
     faces: str = "auto"
     information: float = 0.8
 

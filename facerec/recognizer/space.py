@@ -7,11 +7,12 @@ from typing import Self
 
 import numpy as np
 
+from facerec.imaging.descriptors.table import find_features
 from facerec.maths.discriminant import fisher_axes
 from facerec.maths.distances import unit_rows
 from facerec.maths.subspace import Subspace, principal_axes
 from facerec.recognizer.calibration import RATES, Calibration, Population, fisher_z
-from facerec.recognizer.settings import DEFAULT_FEATURES, Settings
+from facerec.recognizer.settings import Settings
 from facerec.types import Array, Floats
 
 # More people than this say nothing new about how alike a gallery's people are.
@@ -22,11 +23,8 @@ _CALIBRATION_FACES = 10
 _UNSEEN_PHOTOS, _UNSEEN_CROPS = 1.7, 2.1
 
 _FOLDS = 3
-# Under this many people a fitted subspace cannot calibrate itself, and floors take over. They lie
-# above what 99% of strangers scored against one person, and against a few, in small galleries.
+# Under this many people a fitted subspace cannot calibrate itself, and floors take over.
 SELF_CALIBRATING_PEOPLE = 16
-_FLOORS = {DEFAULT_FEATURES: (0.975, 0.47), "pixels": (0.996, 0.85)}
-_UNKNOWN_FLOORS = 0.999, 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +154,7 @@ def fitted_space(vectors: Array, people: Array, settings: Settings) -> Space:
             subspace = None
 
     def calibrate() -> Calibration:
-        alone, few = _FLOORS.get(settings.features, _UNKNOWN_FLOORS)
+        alone, few = find_features(settings.features).floors
         if subspace is None or len(groups) < 2 * _FOLDS:
             floor = fisher_z(alone if subspace is None else few)
             return Calibration.uniform(np.full(len(RATES), floor))

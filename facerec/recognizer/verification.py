@@ -5,12 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facerec.errors import InputError
 from facerec.imaging.descriptors.base import Descriptor
-from facerec.imaging.load import ImageInput, open_photo
-from facerec.recognizer.calibration import DEFAULT_FAR, check_far
+from facerec.imaging.descriptors.table import DEFAULT_FEATURES
+from facerec.imaging.detectors.table import DEFAULT_DETECTOR
+from facerec.imaging.load import ImageInput
+from facerec.recognizer.calibration import DEFAULT_FAR
+from facerec.recognizer.matcher import check_rule
 from facerec.recognizer.recognizer import ModelInput, Recognizer
-from facerec.recognizer.settings import DEFAULT_FEATURES, Settings
+from facerec.recognizer.scan import Scanner, subject
+from facerec.recognizer.settings import Settings
+from facerec.sources import Sample
 from facerec.types import NetworkFolder
 
 
@@ -30,10 +34,10 @@ def verify(
     first: ImageInput,
     second: ImageInput,
     *,
-    far: float = DEFAULT_FAR,
+    far: float | None = None,
     threshold: float | None = None,
     features: str = DEFAULT_FEATURES,
-    detector: str = "haar",
+    detector: str = DEFAULT_DETECTOR,
     faces: str = "auto",
     model: ModelInput = None,
     models: NetworkFolder = None,
@@ -41,23 +45,37 @@ def verify(
 ) -> Verdict:
     """Compare the subjects of two photos, as a gallery that held only one of them would.
 
-    At most a share `far` of pairs of different people pass. Raises InputError, naming the photo,
-    if one cannot be read or has no clear subject.
+    Raises InputError, naming the photo, if one cannot be read, and NoSubjectError if one has no
+    clear subject.
+
+    Parameters
+    ----------
+    first, second : a path, a file's bytes, a Pillow image, or an RGB or grey array.
+    far : the share of pairs of different people that may pass; by default 0.01.
+    threshold : the score that a pair needs, in place of `far`.
+    features, detector, faces, model, models, descriptor : as for a `Gallery`.
+
+    Examples
+    --------
+    >>> from facerec.sources import sample_folder
+    >>> faces = sample_folder()
+    >>> verify(faces / "s5" / "1.png", faces / "s5" / "2.png").same
+    True
+    >>> verify(faces / "s5" / "1.png", faces / "s6" / "1.png", far=0.001).same
+    False
     """
-    check_far(far)
+    check_rule(1, far, threshold)
     settings = Settings(features=features, detector=detector, faces=faces)
-    images = first, second
     recognizer = Recognizer.create(
-        settings, images, model=model, models=models, descriptor=descriptor
+        settings, [first, second], model=model, models=models, descriptor=descriptor
     )
-    crops = []
-    for place, image in zip(("the first image", "the second image"), images, strict=True):
-        try:
-            crops.append(recognizer.subject(open_photo(image)).crop)
-        except InputError as error:
-            name = image if isinstance(image, str | os.PathLike) else place
-            raise type(error)(f"{name}: {error}") from None
-    vectors = recognizer.embed(crops)
-    matcher = recognizer.match(vectors[:1], np.zeros(1, np.intp))
-    (decision,) = matcher.decide(vectors[1:], far=far, threshold=threshold)
+    samples = [
+        Sample(image, os.fspath(image) if isinstance(image, str | os.PathLike) else place)
+        for place, image in (("the first image", first), ("the second image", second))
+    ]
+    enrolled, probe = Scanner(recognizer, subject).scan_batch(samples)
+    enrolled.raise_problem()
+    probe.raise_problem()
+    matcher = recognizer.match(enrolled.vectors, np.zeros(1, np.intp))
+    (decision,) = matcher.decide(probe.vectors, far=far or DEFAULT_FAR, threshold=threshold)
     return Verdict(decision.person is not None, decision.score, decision.threshold)

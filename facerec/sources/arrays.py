@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from facerec.errors import InputError
+from facerec.errors import ErrorKind, InputError
 from facerec.imaging.pixels import to_8_bits
 from facerec.sources.sample import Sample
 
@@ -39,7 +39,7 @@ def read_arrays(path: str | os.PathLike[str]) -> list[Sample]:
                 images = images.reshape(-1, height, width)
         images = _grey_levels(images)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(f"{path}: {error}", error.kind) from error
     return [
         Sample(image, f"{path}[{index}]", names[index] if names else None)
         for index, image in enumerate(images)
@@ -64,7 +64,9 @@ def _load(path: str | os.PathLike[str], is_matlab: bool) -> _Arrays:
         # NumPy, SciPy, zipfile and zlib raise many kinds between them.
         if "Object arrays" in str(error):
             raise InputError("it holds pickled objects; save names with dtype=str") from error
-        raise InputError(f"damaged, or not {'a MATLAB' if is_matlab else 'an NPZ'} file") from error
+        raise InputError(
+            f"damaged, or not {'a MATLAB' if is_matlab else 'an NPZ'} file", ErrorKind.DAMAGED
+        ) from error
 
 
 def _image_key(arrays: _Arrays) -> str:

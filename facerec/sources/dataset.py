@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from facerec.errors import InputError
+from facerec.errors import ErrorKind, InputError, kind_of_read_error
 from facerec.names import clean_name, name_key
 from facerec.sources.arrays import ARRAY_SUFFIXES, read_arrays
 from facerec.sources.folder import (
@@ -53,7 +53,9 @@ def load_dataset(source: str | os.PathLike[str], pattern: str | None = None) -> 
     if not path.exists():
         if source != "sample" and source not in DOWNLOADS:
             raise InputError(
-                f"{source}: no such file or folder, nor a data set (sample, {', '.join(DOWNLOADS)})"
+                f"{source}: no such file or folder, "
+                f"nor a data set (sample, {', '.join(DOWNLOADS)})",
+                ErrorKind.NOT_FOUND,
             )
         path = sample_folder() if source == "sample" else fetch_dataset(str(source))
     if path.is_dir():
@@ -86,7 +88,9 @@ def _holds_no_image(path: Path) -> bool:
     try:
         return path.is_file() and not starts_like_image(path)
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}") from error
+        raise InputError(
+            f"{path} cannot be read: {error.strerror}", kind_of_read_error(error)
+        ) from error
 
 
 def _how_to_name(path: Path) -> str:

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from facerec.errors import InputError
+from facerec.errors import ErrorKind, InputError
 
 
 class Download(NamedTuple):
@@ -91,7 +91,9 @@ def _retrieve(download: Download, unpacker: object) -> None:
             progressbar=sys.stderr.isatty(),
         )
     except ValueError as error:
-        raise InputError(f"{download.url} does not match its checksum, and is not used") from error
+        raise InputError(
+            f"{download.url} does not match its checksum, and is not used", ErrorKind.DAMAGED
+        ) from error
     except OSError as error:
         raise InputError(
             f"{download.url} could not be fetched ({error.strerror or type(error).__name__}); "

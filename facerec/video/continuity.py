@@ -8,7 +8,7 @@ import numpy as np
 from facerec.imaging.descriptors.texture import Texture
 from facerec.imaging.geometry import CROP, Frame, Pose, resized, surroundings
 from facerec.maths.distances import unit_rows
-from facerec.recognizer import DEFAULT_FEATURES, FaceModel
+from facerec.recognizer import FaceModel
 from facerec.types import Floats, Pixels
 
 _THUMBNAIL = 32, 18
@@ -90,6 +90,6 @@ class Resemblance:
 
 def _vector(image: Pixels, pose: Pose) -> Floats:
     crop = CROP.cut(*surroundings(image, pose, 1.3, 1.25 * CROP.face.width))
-    model = FaceModel.bundled(DEFAULT_FEATURES)
+    model = FaceModel.bundled(Texture.name)
     assert model is not None
     return np.asarray(model.project(Texture().describe([crop]))[0])

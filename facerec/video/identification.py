@@ -12,14 +12,16 @@ import numpy as np
 
 from facerec.errors import InputError
 from facerec.gallery import Gallery, IdentifiedFace
-from facerec.gallery.snapshot import Snapshot, check_rule
+from facerec.gallery.snapshot import Snapshot
 from facerec.imaging.load import open_photo
+from facerec.parallel import single_threaded_blas
+from facerec.progress import Progress, watched
 from facerec.recognizer import DEFAULT_FAR
+from facerec.recognizer.matcher import check_rule
 from facerec.video.evidence import Evidence
 from facerec.video.reading import (
     Camera,
     DamagedVideoError,
-    FrameProgress,
     Video,
     VideoFile,
     VideoFrame,
@@ -49,7 +51,7 @@ def identify_video(
     annotate: str | os.PathLike[str] | None = None,
     on_saved: Callable[[Path], None] | None = None,
     on_arrival: Callable[[Appearance], None] | None = None,
-    progress: FrameProgress = iter,
+    progress: Progress | None = None,
 ) -> Generator[Appearance, None, None]:
     """Yield the appearances in a file or `Frames` by their start, and a `Camera`'s as they end.
 
@@ -75,7 +77,7 @@ def _appearances(
     judge: "_Judge",
     annotate: Path | None,
     on_saved: Callable[[Path], None] | None,
-    progress: FrameProgress,
+    progress: Progress | None,
 ) -> Generator[Appearance, None, None]:
     tracker, damage = Tracker(judge.snapshot.recognizer.locator), None
     waiting: list[tuple[float, int, Appearance]] = []
@@ -94,9 +96,12 @@ def _appearances(
                 yield heappop(waiting)[-1]
 
         try:
-            for number, frame in enumerate(progress(frames)):
-                sightings, ended = tracker.step(number, frame)
-                judge.examine(frame, [seen for seen in sightings if seen.frame == number])
+            for number, frame in enumerate(
+                watched(frames, progress, "Following faces", "frame", None)
+            ):
+                with single_threaded_blas:
+                    sightings, ended = tracker.step(number, frame)
+                    judge.examine(frame, [seen for seen in sightings if seen.frame == number])
                 if copy:
                     copy.note(frame, sightings)
                 yield from concluded(ended, tracker.tracks)

@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 import cv2
 import numpy as np
 
-from facerec.errors import InputError, LimitError
+from facerec.errors import ErrorKind, InputError, LimitError, kind_of_read_error
 from facerec.imaging.geometry import coloured
 from facerec.imaging.load import ImageInput, open_photo
 from facerec.types import Pixels
@@ -39,6 +39,8 @@ os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 class DamagedVideoError(InputError):
     """A video broke off, or has gaps. It is raised after all that could be read."""
 
+    kind = ErrorKind.DAMAGED
+
 
 class VideoFrame(NamedTuple):
     """`start` and `end` are in seconds from the beginning."""
@@ -46,10 +48,6 @@ class VideoFrame(NamedTuple):
     start: float
     end: float
     pixels: Pixels
-
-
-# Wraps the frames of one pass over a video, as `tqdm` does.
-FrameProgress = Callable[[Iterable[VideoFrame]], Iterable[VideoFrame]]
 
 
 class Video(Protocol):
@@ -89,7 +87,9 @@ class Camera:
         try:
             works, pixels = capture.read()
             if not works:
-                raise InputError("no such camera, or it is in use or not permitted")
+                raise InputError(
+                    "no such camera, or it is in use or not permitted", ErrorKind.NOT_FOUND
+                )
             # Frames are dropped while we are busy, so the clock tells their times.
             began, now, period = monotonic(), 0.0, 1 / _fps(capture)
             while works:
@@ -128,7 +128,9 @@ class VideoFile:
         finally:
             capture.release()
         if not count:
-            raise InputError("truncated or damaged video: not one frame can be decoded")
+            raise InputError(
+                "truncated or damaged video: not one frame can be decoded", ErrorKind.DAMAGED
+            )
         end, length = start + period, declared * period
         short = count < declared and end < length - _SLACK_SECONDS
         if short and not self._is_whole(declared):
@@ -155,7 +157,8 @@ class VideoFile:
         capture = _open(local_name(self.path), cv2.CAP_FFMPEG)
         if not capture.isOpened():
             raise InputError(
-                "truncated or damaged video, or one without a picture that can be read"
+                "truncated or damaged video, or one without a picture that can be read",
+                ErrorKind.DAMAGED,
             )
         width, height = map(capture.get, (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
         if width * height > MAX_FRAME_PIXELS:
@@ -181,7 +184,9 @@ class VideoFile:
             with self.path.open("rb") as stream:
                 return stream.read(400)
         except OSError as error:
-            raise InputError((error.strerror or str(error)).lower()) from error
+            raise InputError(
+                (error.strerror or str(error)).lower(), kind_of_read_error(error)
+            ) from error
 
 
 def local_name(path: Path) -> str:

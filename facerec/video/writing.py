@@ -12,13 +12,14 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from facerec.errors import InputError
-from facerec.imaging.draw import Label, annotate, new_file
+from facerec.errors import InputError, OutputError
+from facerec.files.writing import draft_for, make_folder_for, publish_new
+from facerec.imaging.draw import Label, annotate
 from facerec.imaging.geometry import resized
+from facerec.progress import Progress, watched
 from facerec.types import Pixels
 from facerec.video.reading import (
     DamagedVideoError,
-    FrameProgress,
     Video,
     VideoFile,
     VideoFrame,
@@ -36,7 +37,7 @@ class AnnotatedCopy:
         is_mp4 = wanted.suffix.lower() == ".mp4"
         self._wanted = wanted if is_mp4 else wanted.with_name(f"{wanted.name}.mp4")
         # Better to fail before the first pass than after it.
-        self._wanted.parent.mkdir(parents=True, exist_ok=True)
+        make_folder_for(self._wanted)
         self._folder = TemporaryDirectory(prefix="facerec-")
         self._recorder = None
         if not isinstance(video, VideoFile):
@@ -64,18 +65,19 @@ class AnnotatedCopy:
         """Only tracks that are given a name, or None for a stranger, are drawn."""
         self._db.execute("INSERT INTO names VALUES (?, ?)", (track, name))
 
-    def save(self, progress: FrameProgress) -> Path:
+    def save(self, progress: Progress | None) -> Path:
         if not self._frames:
             raise InputError("there are no frames to annotate")
         if self._recorder:
             self._recorder.close()
-        with new_file(self._wanted) as path:
+        with draft_for(self._wanted) as draft:
             with (
-                closing(_Writer(path, self._frames / self._seconds)) as writer,
+                closing(_Writer(draft, self._frames / self._seconds)) as writer,
                 closing(self._video.frames()) as frames,
                 suppress(DamagedVideoError),
             ):
-                for number, frame in enumerate(progress(frames)):
+                shown = watched(frames, progress, "Annotating", "frame", self._frames)
+                for number, frame in enumerate(shown):
                     labels = [
                         Label((x, y, width, height), name or "unknown", name is not None)
                         for x, y, width, height, name in self._db.execute(_LABELS, (number,))
@@ -85,15 +87,34 @@ class AnnotatedCopy:
                         np.asarray(annotate(frame.pixels, labels)) if labels else frame.pixels
                     )
             # OpenCV's writer says nothing when it fails.
-            if VideoFile(path).declared_frames() != self._frames:
-                raise InputError(f"{path} could not be written whole; is the disk full?")
-        return path
+            if VideoFile(draft).declared_frames() != self._frames or not _ends_whole(draft):
+                raise OutputError(f"{self._wanted} could not be written whole; is the disk full?")
+            return publish_new(draft, self._wanted)
 
     def close(self) -> None:
         if self._recorder:
             self._recorder.close()
         self._db.close()
         self._folder.cleanup()
+
+
+def _ends_whole(mp4: Path) -> bool:
+    """Whether the file's boxes, each led by its length, end where the file does.
+
+    The index comes last, and FFmpeg opens a file that has lost some of it.
+    """
+    size, place = mp4.stat().st_size, 0
+    with mp4.open("rb") as stream:
+        while place < size:
+            stream.seek(place)
+            header = stream.read(16)
+            length = int.from_bytes(header[:4])
+            # A length of 1 means that 64 bits of it follow the box's type.
+            length = int.from_bytes(header[8:]) if length == 1 else length
+            if length < 8:
+                return False
+            place += length
+    return place == size
 
 
 class _Writer:
@@ -110,7 +131,7 @@ class _Writer:
             fps = max(round(self._fps, 2 if self._fps < 600 else 0), 0.01)
             name = local_name(self._path)
             if not self._writer.open(name, cv2.CAP_FFMPEG, _CODEC, fps, self._size):
-                raise InputError(f"OpenCV cannot write the video {self._path}")
+                raise OutputError(f"OpenCV cannot write a video in {self._path.parent}")
         self._writer.write(cv2.cvtColor(resized(pixels, self._size), cv2.COLOR_RGB2BGR))
 
     def close(self) -> None:

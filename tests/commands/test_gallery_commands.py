@@ -220,3 +220,13 @@ def test_identifying_a_photo_imports_nothing_slow(path):
 def test_a_small_fitted_gallery_says_that_it_names_few(facerec, path, sample):
     assert "close matches" not in facerec("enroll", path, sample / "s5", "--name", "s5").err
     assert "names only very close matches" in facerec("refit", path, "--features", "pixels").err
+
+
+@pytest.mark.parametrize("command", ["identify", "verify"])
+def test_a_rate_and_a_threshold_exclude_each_other(facerec, path, sample, command):
+    photo = sample / "s5" / "1.png"
+    arguments = command, path if command == "identify" else photo, photo, "--json"
+    assert facerec(*arguments, "--threshold", 0.5).rows[0]["threshold"] == 0.5
+    status, out, err = facerec(*arguments, "--threshold", 0.5, "--far", 0.01)
+    assert (status, out) == (2, "")
+    assert "--far or --threshold, not both" in err

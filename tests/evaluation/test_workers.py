@@ -24,9 +24,9 @@ def test_threads_and_a_cluster_change_nothing(facerec, cluster):
 def test_a_worker_may_die_midway(samples, cluster):
     experiment, killed = (samples[:60], RandomSplits(1, repeats=30), [FISHER]), []
 
-    def kill_a_worker(results, doing, _total):
+    def kill_a_worker(results, desc, **_):
         for result in results:
-            if doing == "Running splits" and not killed:
+            if desc == "Running splits" and not killed:
                 killed.append(next(iter(cluster.workers.values())).pid)
                 os.kill(killed[0], signal.SIGKILL)
             yield result

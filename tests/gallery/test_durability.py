@@ -138,7 +138,7 @@ def test_threads_share_one_gallery(tmp_path):
 def test_others_can_write_and_even_refit_while_photos_are_being_decoded(gallery, path, monkeypatch):
     monkeypatch.setattr(file, "LOCK_TIMEOUT_SECONDS", 0)
 
-    def meddle(results, total):
+    def meddle(results, **_):
         if Gallery(path).info().settings.features != "pixels":
             Gallery(path).refit(features="pixels")
         return results

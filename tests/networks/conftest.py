@@ -1,5 +1,4 @@
 import hashlib
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,8 +15,9 @@ def publish(tmp_path, monkeypatch):
     folder.mkdir()
 
     def put(name, content):
-        published = replace(getattr(weights, name), sha256=hashlib.sha256(content).hexdigest())
-        monkeypatch.setattr(weights, name, published)
+        published = getattr(weights, name)
+        # In place, since the table of descriptors holds the same object.
+        monkeypatch.setitem(vars(published), "sha256", hashlib.sha256(content).hexdigest())
         (folder / published.file).write_bytes(content)
         return folder
 

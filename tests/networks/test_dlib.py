@@ -16,7 +16,6 @@ from facerec.imaging.load import open_photo
 from facerec.imaging.networks import weights
 from facerec.imaging.networks.resnet import ResNet
 from facerec.recognizer import FaceModel, Recognizer, Settings
-from facerec.recognizer.parts import checksum_of
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +52,7 @@ def test_a_description_depends_on_the_crop_alone(dlib, crop):
 
 
 def test_the_bundled_model_is_for_these_weights():
-    assert FaceModel.bundled("dlib").checksum == checksum_of("dlib")
+    assert FaceModel.bundled("dlib").checksum == weights.DLIB_NETWORK.checksum
 
 
 def test_two_photos_are_verified(dlib, sample):

@@ -3,6 +3,7 @@
 import cmath
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,12 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facerec import Gallery, verify
-from facerec.errors import FacerecError, ModelError
+from facerec.errors import ErrorKind, ModelError
 from facerec.imaging.descriptors.sface import SFaceDescriptor
 from facerec.imaging.detectors.haar import HaarDetector
 from facerec.imaging.detectors.yunet import MEAN_LANDMARKS, YuNetDetector, YuNetFace
 from facerec.imaging.geometry import Pose
 from facerec.imaging.load import open_photo
+from facerec.recognizer import Recognizer, Settings
 
 pytest.importorskip("onnx")
 from networks import standins
@@ -155,6 +157,37 @@ def test_a_gallery_needs_the_weights_for_photos_only(models, publish, portrait, 
     with pytest.raises(ModelError, match=r"yunet_2023mar\.onnx is missing"):
         without.identify(image)
 
-    publish("SFACE", b"a later release's network")
-    with pytest.raises(FacerecError, match="other networks"):
-        Gallery(path, models=models).identify(image)
+
+def test_only_photos_are_refused_after_a_change_of_weights(models, publish, sample, tmp_path):
+    path, photo = tmp_path / "team.facerec", sample / "s5" / "1.png"
+    people = {name: sample / name / "1.png" for name in ("s5", "s6", "s10")}
+    Gallery(path, features="sface", models=models).enroll_many(people)
+    # ONNX files are protocol buffers, whose field 6 is a comment.
+    publish("SFACE", standins.descriptor() + b"\x32\x05later")
+
+    gallery = Gallery(path, features="sface", models=models)
+    assert gallery.info().people == 3
+    assert gallery.check().mislabelled == []
+    gallery.rename("s6", "Ada")
+    assert gallery.remove("s10") == 1
+    for refused in (lambda: gallery.identify(photo), lambda: gallery.enroll("Grace", photo)):
+        with pytest.raises(ModelError, match=r"other networks.*refit") as refusal:
+            refused()
+        assert refusal.value.kind is ErrorKind.CONFLICT
+    gallery.refit()
+    assert gallery.people() == {"s5": 1, "Ada": 1}
+    assert gallery.identify(photo)[0].score == pytest.approx(1, abs=1e-4)
+
+
+def test_an_own_model_of_other_weights_is_refused_or_dropped(models, publish, sample, tmp_path):
+    path, file = tmp_path / "team.facerec", tmp_path / "own.npz"
+    assumed = Recognizer.create(Settings(features="sface"), []).general
+    replace(assumed, is_own=True).save(file)
+    Gallery(path, features="sface", model=file, models=models).enroll("s5", sample / "s5" / "1.png")
+    publish("SFACE", standins.descriptor() + b"\x32\x05later")
+
+    gallery = Gallery(path, models=models)
+    with pytest.raises(ModelError, match="another 'sface' network; train it again"):
+        gallery.refit(model=file)
+    gallery.refit()
+    assert not gallery.snapshot().recognizer.general.is_own

@@ -1,18 +1,23 @@
 """What every descriptor offers."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
-from numpy.typing import NDArray
-
-from facerec.types import Pixels
+from facerec.types import Array, Pixels
 
 
 class Descriptor(Protocol):
-    """A way to describe faces. A gallery records `name`, and refuses any other descriptor."""
+    """A way to describe faces. A gallery records `name`, and refuses any other descriptor.
+
+    It may also have a `threshold`: the cosine, between 0 and 1, that at most one pair of strangers
+    in a hundred reaches.
+    """
 
     @property
     def name(self) -> str: ...
 
-    def describe(self, crops: Sequence[Pixels]) -> NDArray[Any]:
-        """Return a row of numbers for each crop: an aligned face, 128 x 128 x 3, RGB, uint8."""
+    def describe(self, crops: Sequence[Pixels]) -> Array:
+        """Return `(len(crops), d)` finite numbers, each row depending on its crop alone.
+
+        A crop is `(128, 128, 3)`, RGB and uint8, with the face upright, centred and 96 pixels wide.
+        """

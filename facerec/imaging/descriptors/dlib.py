@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from facerec.errors import ModelError
+from facerec.errors import ErrorKind, ModelError
 from facerec.imaging.geometry import CROP
 from facerec.imaging.networks import weights
 from facerec.imaging.networks.loading import once
@@ -49,7 +49,8 @@ def _import_dlib() -> ModuleType:
     except ImportError as error:
         raise ModelError(
             f"the features 'dlib' need the dlib package ({error}): run `pip install "
-            "'facerec[dlib]'`, or `pip install dlib-bin`, which needs no compiler"
+            "'facerec[dlib]'`, or `pip install dlib-bin`, which needs no compiler",
+            ErrorKind.NOT_FOUND,
         ) from None
     module: ModuleType = dlib
     return module

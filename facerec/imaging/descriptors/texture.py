@@ -45,9 +45,14 @@ class Texture:
         )
 
 
-def tight_texture(crop: Pixels) -> NDArray[np.float32]:
+class TightTexture:
     """Gabor magnitudes of a crop as it is framed. Unlike gradients, they withstand side light."""
-    return gabor_cells(log_intensity(resized(grey(crop), _SIZE))).ravel()
+
+    name = Texture.name
+
+    def describe(self, crops: Sequence[Pixels]) -> Floats:
+        faces = (log_intensity(resized(grey(crop), _SIZE)) for crop in crops)
+        return np.stack([gabor_cells(face).ravel() for face in faces])
 
 
 def log_intensity(image: NDArray[np.uint8]) -> Floats:

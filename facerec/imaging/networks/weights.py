@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from facerec.errors import ModelError
+from facerec.errors import ErrorKind, ModelError
 from facerec.types import NetworkFolder
 
 _DLIB_PACKAGE = "face_recognition_models"
@@ -35,7 +35,8 @@ class Weights:
         if hashlib.sha256(content).hexdigest() != self.sha256:
             raise ModelError(
                 f"{path} is damaged or another network: its SHA-256 is not {self.sha256}; "
-                f"replace it with the one from {self._origin}"
+                f"replace it with the one from {self._origin}",
+                ErrorKind.DAMAGED,
             )
         return path, content
 
@@ -56,7 +57,9 @@ class Weights:
         # Whoever names a folder means its files, and may not want anything fetched.
         path = Path(models).expanduser() / self.file
         if not path.is_file():
-            raise ModelError(f"{path} is missing; {self._fetching} and put it there")
+            raise ModelError(
+                f"{path} is missing; {self._fetching} and put it there", ErrorKind.NOT_FOUND
+            )
         return path
 
     def _installed(self) -> Path:
@@ -84,7 +87,8 @@ class Weights:
     def _missing(self, problem: str, remedy: str) -> ModelError:
         return ModelError(
             f"{self.file} {problem}: {remedy}, or {self._fetching}, "
-            "put it in a folder and name that with --models"
+            "put it in a folder and name that with --models",
+            ErrorKind.NOT_FOUND,
         )
 
 

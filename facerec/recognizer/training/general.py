@@ -1,7 +1,7 @@
 """Fit a general model's axes, and measure how strangers score along them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -13,6 +13,8 @@ import numpy as np
 
 from facerec.errors import InputError
 from facerec.imaging.descriptors.base import Descriptor
+from facerec.imaging.descriptors.table import DEFAULT_FEATURES, Features
+from facerec.imaging.detectors.table import DEFAULT_DETECTOR, make_detector
 from facerec.imaging.geometry import CROP
 from facerec.imaging.load import open_photo
 from facerec.maths.discriminant import fisher_axes
@@ -20,6 +22,7 @@ from facerec.maths.distances import unit_rows
 from facerec.maths.scatter import Scatter
 from facerec.maths.subspace import principal_axes
 from facerec.parallel import batched, map_tasks
+from facerec.progress import Progress, watched
 from facerec.recognizer.calibration import (
     FACE_COUNTS,
     Calibration,
@@ -28,9 +31,9 @@ from facerec.recognizer.calibration import (
     tail_curve,
 )
 from facerec.recognizer.model import FaceModel, GeneralAxes, name_hash
-from facerec.recognizer.parts import checksum_of, find_detector
 from facerec.recognizer.recognizer import Recognizer
-from facerec.recognizer.settings import DEFAULT_FEATURES, Settings
+from facerec.recognizer.scan import Scanner, subject
+from facerec.recognizer.settings import Settings
 from facerec.recognizer.space import own_scores, rows_by_person
 from facerec.recognizer.training.alignment import detected_example, learn_aligner
 from facerec.recognizer.training.augment import augment
@@ -39,7 +42,6 @@ from facerec.types import Array, Floats, NetworkFolder
 
 FEWEST_PEOPLE = 12
 _AXES = 512
-_TEXTURE_SHRINKAGE = 0.6
 # Every third person, up to this many, is kept out of a first fit, to see how strangers score.
 _HELD_OUT = 1000
 _HELD_OUT_FACES = 6
@@ -72,18 +74,30 @@ def train_model(
     samples: Sequence[Sample],
     *,
     features: str = DEFAULT_FEATURES,
-    detector: str = "haar",
+    detector: str = DEFAULT_DETECTOR,
     faces: str = "auto",
     models: NetworkFolder = None,
     descriptor: Descriptor | None = None,
     learn_alignment: bool = False,
     jobs: int | None = None,
-    progress: Callable[[list[Any]], Iterable[Any]] = iter,
+    progress: Progress | None = None,
 ) -> Training:
     """Fit Fisherfaces to a population, in batches, and measure how strangers score in them.
 
-    `samples` come from `facerec.sources.load_dataset`. The bundled aligner is kept unless
-    `learn_alignment` asks for a new one. `progress` wraps each list of batches, as tqdm does.
+    Parameters
+    ----------
+    samples : named photos of at least 12 people with two each, as from `sources.load_dataset`.
+    features, detector, faces, models, descriptor, jobs : as for a `Gallery`.
+    learn_alignment : whether to learn a new aligner, in place of the bundled one.
+    progress : such as `tqdm`.
+
+    Examples
+    --------
+    >>> from facerec.sources import load_dataset
+    >>> training = train_model(load_dataset("sample"), features="pixels")
+    >>> training.people, training.model.features
+    (13, 'pixels')
+    >>> training.model.save("ours.npz")
     """
     counts = Counter(sample.name for sample in samples)
     several = [name for name, count in counts.items() if count > 1]
@@ -91,6 +105,7 @@ def train_model(
         raise InputError("every training image needs a name")
     _require_people(len(several), "have two images or more")
     settings = Settings(features=features, detector=detector, faces=faces)
+    samples = [sample.portable() for sample in samples]
     images = [sample.image for sample in samples]
     recognizer = Recognizer.create(settings, images, models=models, descriptor=descriptor)
     # Workers describe faces; they have no use for the bundled axes.
@@ -111,7 +126,8 @@ def train_model(
             chosen = list(
                 batched((item for item in numbered if (item[2] in held_out) == held), _BATCH)
             )
-            for batch in map_tasks(partial(_summarise, recognizer, held), progress(chosen), jobs):
+            batches = map_tasks(partial(_summarise, recognizer, held), chosen, jobs)
+            for batch in watched(batches, progress, "Describing", "batch", len(chosen)):
                 skipped.extend(batch.skipped)
                 described.extend(batch.descriptions)
                 if batch.scatter is not None:
@@ -123,12 +139,12 @@ def train_model(
             raise InputError(f"no face could be used: {skipped[0][0].path}: {skipped[0][1]}")
         return reduce(add, sums, first)
 
-    features = recognizer.settings.features
+    entry = recognizer.features
     rest, held = summed(False), summed(True)
     _require_people(len(rest.classes) + len(held.classes), "have a usable face")
-    population = _measure(_fit(rest, features).project, described)
+    population = _measure(_fit(rest, entry).project, described)
     # A network is trained on far more faces than these, and may be best left as it is.
-    plain = _measure(unit_rows, described) if features not in (DEFAULT_FEATURES, "pixels") else None
+    plain = None if entry.needs_axes else _measure(unit_rows, described)
     everybody = rest + held
     del rest, held
     hashes = np.array(sorted(name_hash(str(name)) for name in counts), np.int64)
@@ -136,8 +152,8 @@ def train_model(
     if plain and plain.separation > population.separation:
         population = plain
     else:
-        axes = _fit(everybody, features)
-    model = FaceModel(features, checksum_of(features), aligner, axes, population, hashes)
+        axes = _fit(everybody, entry)
+    model = FaceModel(entry.name, entry.checksum, aligner, axes, population, hashes)
     return Training(model, len(samples) - len(skipped), len(everybody.classes), skipped)
 
 
@@ -151,16 +167,15 @@ def _require_people(count: int, which: str) -> None:
 
 def _summarise(recognizer: Recognizer, keep: bool, batch: list[Numbered]) -> _Batch:
     crops, people, copies, skipped = [], [], [], []
-    for index, sample, person in batch:
-        try:
-            crop = recognizer.subject(open_photo(sample.image), sample.box).crop
-        except InputError as error:
-            skipped.append((sample, str(error)))
+    photos = Scanner(recognizer, subject, embeds=False).scan_batch([item[1] for item in batch])
+    for (index, sample, person), photo in zip(batch, photos, strict=True):
+        if photo.problem is not None:
+            skipped.append((sample, str(photo.problem)))
             continue
+        crop = photo.faces[0].crop
         crops.append(crop)
         people.append(person)
-        # Networks have met poor photos in their own training.
-        if recognizer.settings.features == DEFAULT_FEATURES:
+        if recognizer.features.augments:
             frame = recognizer.locator.framing or CROP
             copies.append(augment(crop, frame, np.random.default_rng(index)))
     if not crops:
@@ -170,10 +185,8 @@ def _summarise(recognizer: Recognizer, keep: bool, batch: list[Numbered]) -> _Ba
     return _Batch(Scatter.of(rows, people + people[: len(copies)]), kept, skipped)
 
 
-def _fit(scatter: Scatter, features: str) -> GeneralAxes:
-    # The augmented copies make the automatic shrinkage count each face twice, and so shrink too little.
-    shrinkage = _TEXTURE_SHRINKAGE if features == DEFAULT_FEATURES else "auto"
-    axes = fisher_axes(scatter, n_components=_AXES, shrinkage=shrinkage)
+def _fit(scatter: Scatter, features: Features) -> GeneralAxes:
+    axes = fisher_axes(scatter, n_components=_AXES, shrinkage=features.shrinkage)
     # The leading axes tell sex and age, which strangers share; damping them thins the tail.
     damping = (1 + axes.eigenvalues / (2 * axes.eigenvalues.mean())) ** -0.25
     components = axes.components * damping[:, None]
@@ -227,7 +240,9 @@ def _with_new_aligner(
     if len(examples) < fewest or recognizer.locator.framing:
         raise InputError(f"learning to align needs at least {fewest} whole photos with a face")
     aligner = learn_aligner(examples)
-    detector = find_detector(recognizer.settings, recognizer.models, aligner)
+    detector = make_detector(
+        recognizer.settings.detector, recognizer.models, aligner, recognizer.features.is_network
+    )
     return replace(
         recognizer, locator=replace(recognizer.locator, aligner=aligner, detector=detector)
     )

@@ -1,0 +1,125 @@
+"""The one scan: open each photo, find its faces, embed them, and note what went wrong."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from time import perf_counter
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from facerec.errors import InputError, NoSubjectError
+from facerec.imaging.load import Photo, open_photo
+from facerec.parallel import map_batches, single_threaded_blas
+from facerec.recognizer.locator import Face
+from facerec.recognizer.recognizer import Recognizer
+from facerec.sources import Sample
+from facerec.types import Floats
+
+Kept = TypeVar("Kept")
+# Picks the faces of a sample's photo that are wanted, or raises InputError.
+Choice: TypeAlias = Callable[[Recognizer, Photo, Sample], list[Face]]
+
+
+def every_face(recognizer: Recognizer, photo: Photo, sample: Sample) -> list[Face]:
+    """All the faces, largest first, or the one in the sample's box."""
+    return recognizer.locate(photo) if sample.box is None else subject(recognizer, photo, sample)
+
+
+def subject(recognizer: Recognizer, photo: Photo, sample: Sample) -> list[Face]:
+    """The face that the photo is of, or the one in the sample's box."""
+    return [recognizer.subject(photo, sample.box)]
+
+
+@dataclass(frozen=True, eq=False)
+class ScannedPhoto:
+    """What a scan made of one photo.
+
+    Attributes
+    ----------
+    path : its sample's.
+    faces : those that were chosen.
+    vectors : `(faces, k)`; empty if the scan does not embed.
+    digest : that of its pixels, if the scan takes digests and could read them.
+    problem : why there is no face: NoSubjectError, or another InputError for an unusable image.
+    seconds : the time that opening it and finding its faces took.
+    """
+
+    path: str
+    faces: list[Face] = field(default_factory=list)
+    vectors: Floats = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    digest: bytes | None = None
+    problem: InputError | None = None
+    seconds: float = 0.0
+
+    @property
+    def error(self) -> str | None:
+        """Why the image is unusable. One that merely shows no subject is not."""
+        is_usable = self.problem is None or isinstance(self.problem, NoSubjectError)
+        return None if is_usable else str(self.problem)
+
+    def raise_problem(self) -> None:
+        """Raise its problem, if it has one, with the photo's path in the message."""
+        if self.problem is not None:
+            raise type(self.problem)(f"{self.path}: {self.problem}", self.problem.kind)
+
+
+@dataclass(frozen=True)
+class Scanner:
+    """Takes samples through a recogniser. A bad photo ends no scan: it comes back with a problem.
+
+    Parameters
+    ----------
+    recognizer : finds and embeds the faces.
+    choose : `every_face`, `subject` or another `Choice`.
+    embeds : False for a caller that describes the crops in its own way.
+    digests : whether to take each photo's digest, which decodes it in full.
+
+    Examples
+    --------
+    >>> from facerec.recognizer import Settings
+    >>> from facerec.sources import iter_samples, sample_folder
+    >>> samples = [next(iter_samples(sample_folder())), Sample(b"", "empty.jpg")]
+    >>> scanner = Scanner(Recognizer.create(Settings(), [samples[0].image]))
+    >>> [(len(photo.vectors), photo.error) for photo in scanner.scan_batch(samples)]
+    [(1, None), (0, 'the file is empty')]
+    """
+
+    recognizer: Recognizer
+    choose: Choice = every_face
+    embeds: bool = True
+    digests: bool = False
+
+    def scan(
+        self, samples: Iterable[Sample], keep: Callable[[ScannedPhoto], Kept], jobs: int | None
+    ) -> Iterator[Kept]:
+        """Yield `keep(photo)` for each sample, in order and in flat memory, on `jobs` workers.
+
+        `keep` runs on the workers, so it is the place to compress or drop the crops.
+        """
+        return map_batches(partial(self._kept, keep), map(Sample.portable, samples), jobs)
+
+    def scan_batch(self, samples: Sequence[Sample]) -> list[ScannedPhoto]:
+        """Scan a few samples in this thread. Their faces are embedded together, which is faster."""
+        with single_threaded_blas:
+            photos = [self._located(sample) for sample in samples]
+            if not self.embeds:
+                return photos
+            vectors = self.recognizer.embed([face.crop for each in photos for face in each.faces])
+        parts = np.split(vectors, np.cumsum([len(photo.faces) for photo in photos], dtype=int))
+        return [replace(photo, vectors=part) for photo, part in zip(photos, parts, strict=False)]
+
+    def _kept(self, keep: Callable[[ScannedPhoto], Kept], samples: list[Sample]) -> list[Kept]:
+        return [keep(photo) for photo in self.scan_batch(samples)]
+
+    def _located(self, sample: Sample) -> ScannedPhoto:
+        start, faces, digest, problem = perf_counter(), [], None, None
+        try:
+            photo = open_photo(sample.image)
+            digest = photo.digest if self.digests else None
+            faces = self.choose(self.recognizer, photo, sample)
+        except InputError as error:
+            # A copy, since the traceback would keep the decoded photo in memory.
+            problem = type(error)(str(error), error.kind)
+        seconds = perf_counter() - start
+        return ScannedPhoto(sample.path, faces, digest=digest, problem=problem, seconds=seconds)
