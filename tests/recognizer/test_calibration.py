@@ -1,4 +1,5 @@
-from itertools import pairwise
+import io
+from itertools import chain, pairwise
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from facerec.imaging.load import open_photo
 from facerec.maths.distances import unit_rows
 from facerec.recognizer import Recognizer, Settings, Space
 from facerec.recognizer.calibration import RATES, Population, tail_curve
+from facerec.sources import load_dataset
 
 
 def open_set(recognizer, vectors, people, faces, draws=30):
@@ -39,16 +41,41 @@ def test_strangers_before_the_same_camera_stay_unnamed(for_crops, embedded, peop
     assert wrong < 0.04
 
 
+FITTED = [Settings("eigenfaces"), Settings(features="pixels"), Settings("eigenfaces", "pixels")]
+
+
+def recompressed(image):
+    image.save(stream := io.BytesIO(), "JPEG", quality=90)
+    return stream.getvalue()
+
+
 @pytest.mark.parametrize("people", [1, 2, 7])
-@pytest.mark.parametrize(
-    "settings",
-    [Settings("eigenfaces"), Settings(features="pixels"), Settings("eigenfaces", "pixels")],
-)
-def test_fitted_methods_leave_strangers_unnamed_too(for_crops, portraits, settings, people):
+@pytest.mark.parametrize("settings", FITTED)
+def test_small_fitted_galleries_name_close_matches_and_no_strangers(
+    for_crops, portraits, settings, people
+):
     recognizer = for_crops.replace(settings)
-    crops = [recognizer.subject(open_photo(i)).crop for images in portraits for i in images]
-    vectors = recognizer.embed(crops).reshape(13, 10, -1)
-    assert open_set(recognizer, vectors, people, 3, draws=6)[1] < 0.04
+    vectors = vectors_of(recognizer, chain(*portraits)).reshape(13, 10, -1)
+    right, wrong = open_set(recognizer, vectors, people, 3, draws=6)
+    assert wrong < 0.04
+    if settings.features == "texture":
+        assert right > 0.6
+    # On pixels, so few people give no more than a floor, which only the same picture reaches.
+    matcher = recognizer.match(vectors[:people, 0], np.arange(people))
+    copies = vectors_of(recognizer, [recompressed(images[0]) for images in portraits[:people]])
+    named = [decision.person == person for person, decision in enumerate(matcher.decide(copies))]
+    assert np.mean(named) > 0.7
+
+
+@pytest.mark.parametrize(("settings", "named"), list(zip(FITTED, (0.75, 0.05, 0.3), strict=True)))
+def test_fitted_galleries_that_calibrate_themselves_name_new_photos(data, settings, named):
+    images = [sample.image for sample in load_dataset(data / "orl")]
+    recognizer = Recognizer.create(settings, images)
+    right, wrong = open_set(
+        recognizer, vectors_of(recognizer, images).reshape(40, 10, -1), 20, 5, 4
+    )
+    assert right > named
+    assert wrong < 0.02
 
 
 def test_the_tail_of_an_exponential_is_recovered_far_past_the_sample():
