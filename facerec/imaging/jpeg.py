@@ -32,7 +32,8 @@ def read_jpeg_header(stream: IO[bytes]) -> JpegImageFile:
     _HEIGHT_AND_WIDTH.pack_into(header, frame + _SIZE_OFFSET, 1, 1)
     image = JpegImageFile(io.BytesIO(header))
     image.fp, image._size = stream, (width, height)
-    image.tile = [tile._replace(extents=(0, 0, width, height)) for tile in image.tile]
+    # Before 13.1 the tile has the size too.
+    image.tile = [t._replace(extents=t.extents and (0, 0, width, height)) for t in image.tile]
     return image
 
 
