@@ -85,8 +85,8 @@ def test_relative_paths_are_the_callers_not_the_workers(
     people = sorted(folder for folder in sample.iterdir() if folder.is_dir())
     for person, other in zip(people, people[1:] + people[:1], strict=True):
         (folder := tmp_path / "datasets" / "sample" / person.name).mkdir(parents=True)
-        for file in ("1.png", "2.png"):
-            shutil.copy(other / file, folder)
+        shutil.copy(person / "1.png", folder)
+        shutil.copy(other / "2.png", folder)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("facerec.recognizer.training.general._BATCH", 4)
     shutil.copy(local[0], "g.facerec")

@@ -23,13 +23,16 @@ class Pose:
 
     @classmethod
     def of_box(cls, x: float, y: float, width: float, height: float) -> Self:
+        """The upright face that is as wide as this box, at its centre."""
         return cls(complex(x + width / 2, y + height / 2), complex(width))
 
     @classmethod
     def of_numbers(cls, x: float, y: float, span_x: float, span_y: float) -> Self:
+        """The pose that `numbers` gave these of."""
         return cls(complex(x, y), complex(span_x, span_y))
 
     def numbers(self) -> tuple[float, float, float, float]:
+        """The centre and the span, as real numbers to store."""
         return self.centre.real, self.centre.imag, self.span.real, self.span.imag
 
     @property
@@ -48,9 +51,11 @@ class Pose:
         return Pose(self.centre * factor, self.span * factor)
 
     def shifted(self, offset: complex) -> "Pose":
+        """The same face, moved by `offset` pixels."""
         return Pose(self.centre + offset, self.span)
 
     def mirrored(self, image_width: int) -> "Pose":
+        """The same face in the image flipped from left to right."""
         return Pose(image_width - self.centre.conjugate(), self.span.conjugate())
 
     def moved(self, growth: float, turn: float, right: float, down: float) -> "Pose":
@@ -79,6 +84,7 @@ class Frame:
 
     @classmethod
     def centred(cls, width: int, height: int, face_width: float) -> Self:
+        """An image of this size with an upright face in its middle."""
         return cls((width, height), Pose(complex(width, height) / 2, complex(face_width)))
 
     @property
@@ -112,6 +118,7 @@ CROP = Frame.centred(128, 128, 96)
 
 
 def grey(pixels: Pixels) -> Pixels:
+    """Grey or RGB pixels as `(height, width)`."""
     return pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
 
 
@@ -122,6 +129,7 @@ def brightened(pixels: Pixels) -> Pixels:
 
 
 def coloured(pixels: Pixels) -> Pixels:
+    """Grey or RGB pixels as `(height, width, 3)`."""
     return pixels if pixels.ndim == 3 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB))
 
 

@@ -34,6 +34,7 @@ class GeneralAxes:
 
     @classmethod
     def of(cls, mean: Array, components: Array) -> Self:
+        """Quantise axes `(k, d)` about a mean `(d,)`."""
         scales = np.abs(components).max(axis=1) / 127
         codes = np.rint(components / scales[:, None]).astype(np.int8)
         return cls(mean.astype(np.float32), codes, scales.astype(np.float32))
@@ -155,5 +156,6 @@ def _require(array: Array, *shape: int) -> Array:
 
 
 def name_hash(name: str) -> int:
+    """48 bits that stand for a name, in any case and with underscores for spaces."""
     key = name_key(name.replace("_", " ")).encode(errors="surrogatepass")
     return int.from_bytes(hashlib.sha256(key).digest()[:6])

@@ -101,7 +101,7 @@ def test_manifests_patterns_and_pairs_reach_the_library(facerec, sample, tmp_pat
         ("sample --sweep components --sweep-at 0.5", "whole number"),
         ("sample --report no-such-folder/report.html", "there is no folder"),
         ("sample --report=", "--report is empty"),
-        ("sample --report .", "not a facerec report"),
+        ("sample --report .", "not a file"),
         ("sample --scores manifest.csv", "left as it is"),
         ("sample --scores out --report out", "a file each"),
     ],

@@ -30,6 +30,7 @@ class DlibDescriptor:
     name = "dlib"
 
     def describe(self, crops: Sequence[Pixels]) -> Floats:
+        """Return `(len(crops), 128)` for aligned crops."""
         network = _network(self.models)
         chips = (self.chip(view) for crop in crops for view in (crop, crop[:, ::-1]))
         rows = [network.run(np.stack(batch)) for batch in batched(chips, _BATCH)]

@@ -25,6 +25,7 @@ class SFaceDescriptor:
     name = "sface"
 
     def describe(self, crops: Sequence[Pixels]) -> Floats:
+        """Return `(len(crops), 128)` for aligned crops."""
         rows = []
         with _recognizers(self.models).borrow() as recognizer:
             for crop in crops:

@@ -31,6 +31,7 @@ class Texture:
     name = "texture"
 
     def describe(self, crops: Sequence[Pixels]) -> NDArray[np.float32]:
+        """Return `(len(crops), 12800)` for aligned crops."""
         return np.stack([self._describe(crop) for crop in crops])
 
     @staticmethod
@@ -51,6 +52,7 @@ class TightTexture:
     name = Texture.name
 
     def describe(self, crops: Sequence[Pixels]) -> Floats:
+        """Return `(len(crops), 10240)` for crops of any size."""
         faces = (log_intensity(resized(grey(crop), _SIZE)) for crop in crops)
         return np.stack([gabor_cells(face).ravel() for face in faces])
 

@@ -46,6 +46,7 @@ class Pool(Generic[Network]):
 
     @contextmanager
     def borrow(self) -> Iterator[Network]:
+        """A copy for this thread alone. OpenCV's errors become ModelError."""
         try:
             network = self._take()
             yield network

@@ -53,6 +53,8 @@ class _Convolution:
 
 @dataclass(frozen=True, eq=False)
 class ResNet:
+    """The network's 29 convolutions, and the matrix `(256, 128)` of its last layer."""
+
     convolutions: list[_Convolution]
     output: Floats
 
