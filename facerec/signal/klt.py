@@ -36,6 +36,17 @@ class KLT(SubspaceEstimator[PrincipalAxes]):
     eigenvalues_ : (n_components_,), the coefficients' variances, normalised by 1/n
     mean_ : (length,)
     n_components_, n_samples_seen_, n_features_in_ : int
+
+    Examples
+    --------
+    Tones of one frequency are sums of a sine and a cosine, so two coefficients restore them.
+
+    >>> tones = np.cos(0.3 * np.arange(32) + np.arange(20)[:, None])
+    >>> klt = KLT(information=0.99).fit(tones)
+    >>> klt.transform(tones).shape
+    (20, 2)
+    >>> np.allclose(klt.inverse_transform(klt.transform(tones)), tones)
+    True
     """
 
     def __init__(self, information: float | None = None, n_components: int | None = None) -> None:
@@ -43,7 +54,7 @@ class KLT(SubspaceEstimator[PrincipalAxes]):
         self.n_components = n_components
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Learn T; `y` is ignored."""
+        """Learn T from signals `(n, length)`; `y` is ignored."""
         self._adopt(self._summarise(as_signals(X), seen=0), solve=True)
         self.n_features_in_ = self._scatter.n_features
         return self

@@ -25,7 +25,12 @@ def plot_plane(
 ) -> Figure:
     """One signal's distribution, or its ambiguity function's modulus.
 
-    `hertz` says that a sample rate was given. `decibels` shows the top 40 dB, as speech needs.
+    Parameters
+    ----------
+    plane : a result with 2-D `values`
+    title : plain text above the picture
+    hertz : label the axes in seconds and hertz, since a sample rate was given
+    decibels : show the top 40 dB, as speech needs
     """
     time, frequency = ("s", "Hz") if hertz else ("samples", "cycles/sample")
     if isinstance(plane, Ambiguity):
@@ -58,7 +63,14 @@ def plot_plane(
 
 
 def plot_tuning(kernel: "RadialGaussianKernel", alignments: Array, title: str = "") -> Figure:
-    """Φ with its contour r = σ(θ) before and after the ascent, and `alignment_history`."""
+    """Φ with its contour r = σ(θ) before and after the ascent, and the alignment by step.
+
+    Parameters
+    ----------
+    kernel : a fitted `RadialGaussianKernel`
+    alignments : (steps + 1,), from its `alignment_history`
+    title : plain text above the picture
+    """
     figure = Figure(figsize=(10, 3.5), layout="constrained")
     before, after, history = figure.subplots(1, 3)
     reach = 1.5 * kernel.sigma_.max()
@@ -72,7 +84,13 @@ def plot_tuning(kernel: "RadialGaussianKernel", alignments: Array, title: str = 
 
 
 def plot_klt(klt: "KLT", title: str = "") -> Figure:
-    """The spectrum and the energy compaction beside the DCT's, and the first basis vectors."""
+    """The spectrum and the energy compaction beside the DCT's, and the first basis vectors.
+
+    Parameters
+    ----------
+    klt : a fitted `KLT`
+    title : plain text above the picture
+    """
     figure = Figure(figsize=(11, 3.6), layout="constrained")
     spectrum, compaction, basis = figure.subplots(1, 3)
     ranks = np.arange(len(klt.mean_)) + 1

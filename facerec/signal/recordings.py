@@ -35,8 +35,21 @@ def as_recording(signal: ArrayLike) -> Array:
 class Recordings:
     """Signals that may differ in length and rate, for `TFDClassifier` and `compare`.
 
-    `sample_rate` is one rate, one for each signal, or None where it is not known. A model is
-    trained at the lowest rate, the attribute `sample_rate`, so that bandwidth gives no class away.
+    Parameters
+    ----------
+    signals : arrays (length,), real or complex
+    sample_rate : one rate, one for each signal, or None where it is not known
+
+    Attributes
+    ----------
+    signals, rates : lists, with an entry for each signal
+    sample_rate : the lowest rate. A model is trained at it, so that bandwidth gives no class away.
+
+    Examples
+    --------
+    >>> recordings = Recordings([np.ones(80), np.ones(240)], [8000, 16000])
+    >>> [len(signal) for signal in recordings.at(recordings.sample_rate)]
+    [80, 120]
     """
 
     def __init__(
@@ -99,9 +112,22 @@ def resample(signal: Array, rate: float | None, new_rate: float | None) -> Array
 
 
 def frame(signal: ArrayLike, length: int, hop: int | None = None) -> Array:
-    """A read-only view (n, length) of one recording's frames, `hop` apart (default: `length`).
+    """Cut one recording into frames. Samples after the last whole frame are left out.
 
-    Samples after the last whole frame are left out.
+    Parameters
+    ----------
+    signal : (samples,)
+    length : samples in a frame
+    hop : samples from one frame's start to the next; by default, `length`
+
+    Returns
+    -------
+    (n, length), a read-only view.
+
+    Examples
+    --------
+    >>> frame([1.0, 2.0, 3.0, 4.0, 5.0], 3, hop=2).tolist()
+    [[1.0, 2.0, 3.0], [3.0, 4.0, 5.0]]
     """
     recording = as_recording(signal)
     check_count("the frame length", length)

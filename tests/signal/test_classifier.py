@@ -134,10 +134,11 @@ def test_signals_past_the_centres_are_learned_from_too(monkeypatch):
     assert_allclose(profile.scores(signals[:, None]), design @ expected, atol=1e-4)
 
 
-def test_threads_do_not_change_the_result(chirp_model):
+@pytest.mark.parametrize("jobs", [1, -1, -2])
+def test_threads_do_not_change_the_result(chirp_model, jobs):
     signals, labels = chirp_task(2, 200, seed=0)
-    alone = TFDClassifier(n_jobs=1).fit(signals, labels)
-    assert_allclose(alone.predict_proba(signals), chirp_model.predict_proba(signals))
+    model = TFDClassifier(n_jobs=jobs).fit(signals, labels)
+    assert_allclose(model.predict_proba(signals), chirp_model.predict_proba(signals))
 
 
 @pytest.mark.parametrize("estimator", [TFDClassifier, RadialGaussianKernel])
@@ -166,7 +167,7 @@ def test_signals_unlike_the_training_ones_are_refused(chirp_model, sweep_model):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("estimator", [KLT(), RadialGaussianKernel(steps=2), TFDClassifier(1)])
+@pytest.mark.parametrize("estimator", [KLT(), RadialGaussianKernel(steps=2), TFDClassifier()])
 def test_scikit_learns_checks(estimator):
     differences = {
         "check_complex_data": "complex signals are welcome",

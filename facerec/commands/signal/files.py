@@ -11,6 +11,7 @@ import click
 
 from facerec.commands.options import Command
 from facerec.commands.output import Unusable, complain, note
+from facerec.files.writing import whole_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -106,10 +107,10 @@ def arrays_option(what: str) -> Callable[[Command], Command]:
 def save_figure(figure: "Figure", path: Path) -> None:
     import warnings
 
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), whole_file(path) as stream:
         # A file name in a script that the font lacks only leaves boxes in the title.
         warnings.filterwarnings("ignore", "Glyph")
-        figure.savefig(path, dpi=110)
+        figure.savefig(stream, format=path.suffix[1:].lower(), dpi=110)
     note(f"Drew {path}")
 
 
@@ -128,6 +129,6 @@ def save_results(path: Path, **arrays: Any) -> None:
             raise click.UsageError(
                 f"{path} exists and holds something else, so it is left as it is"
             )
-    with path.open("wb") as stream:
+    with whole_file(path) as stream:
         np.savez(stream, **arrays)
     note(f"Wrote {path}")

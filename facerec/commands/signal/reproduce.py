@@ -9,6 +9,7 @@ import click
 from facerec.commands import options
 from facerec.commands.output import Format, counted, progress, say, write_json, write_rows
 from facerec.commands.signal import files
+from facerec.files.writing import make_folder_for
 
 _CAVEATS = (
     "The paper does not state the chirps' amplitude; --amplitude 0.94 is fitted to its table.",
@@ -57,13 +58,14 @@ def reproduce(
     from facerec.signal.classify.chirps import TASKS
     from facerec.signal.plots import plot_tuning
 
-    figures.mkdir(parents=True, exist_ok=True)
     for task, classes in TASKS.items():
         signals, labels, _, _ = paper.realisation(task, 0, seed, amplitude, jitter)
         kernel = RadialGaussianKernel().fit(signals, labels)
         title = f"Task {task}: " + " against ".join(f"{start}→{end}" for start, end in classes)
         figure = plot_tuning(kernel, kernel.alignment_history(signals, labels), title)
-        files.save_figure(figure, figures / f"kernel-task-{task}.png")
+        path = figures / f"kernel-task-{task}.png"
+        make_folder_for(path)
+        files.save_figure(figure, path)
 
     runs = paper.reproduce(realisations, seed=seed, amplitude=amplitude, jitter=jitter, n_jobs=jobs)
     trials = defaultdict(list)

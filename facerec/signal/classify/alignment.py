@@ -43,6 +43,18 @@ class RadialGaussianKernel(TransformerMixin, BaseEstimator):  # type: ignore[mis
     sigma_history_ : (steps + 1, 64), σ at the start and after each step
     objective_history_ : (steps + 1,), the alignment's numerator Σ Ψ Φ², which the ascent maximises
     classes_, n_samples_seen_, n_features_in_
+
+    References
+    ----------
+    Honeine & Richard, GRETSI 2007.
+
+    Examples
+    --------
+    >>> from facerec.signal import chirp_task
+    >>> X, y = chirp_task(1, 50, seed=0)
+    >>> kernel = RadialGaussianKernel().fit(X, y)
+    >>> kernel.gram(X[:5], X).shape
+    (5, 50)
     """
 
     def __init__(self, volume: float = 2.0, steps: int = STEPS) -> None:
@@ -50,7 +62,7 @@ class RadialGaussianKernel(TransformerMixin, BaseEstimator):  # type: ignore[mis
         self.steps = steps
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Tune σ on signals of two or more classes."""
+        """Tune σ on signals `X` (n, length) with labels `y` (n,) of two or more classes."""
         signals = self._checked(X)
         return self._accumulate(signals, *encode_classes(y, len(signals)), {})
 
@@ -192,7 +204,17 @@ class RadialGaussianKernel(TransformerMixin, BaseEstimator):  # type: ignore[mis
 
 
 def wigner_gram(X: ArrayLike, Y: ArrayLike | None = None) -> Array:
-    """`RadialGaussianKernel.gram` for Φ = 1, from inner products alone (Moyal's identity)."""
+    """`RadialGaussianKernel.gram` for Φ = 1, from inner products alone (Moyal's identity).
+
+    Parameters
+    ----------
+    X : (n, length)
+    Y : (m, length); by default, X
+
+    Returns
+    -------
+    (n, m), the inner products of their Wigner distributions.
+    """
     first = analytic(as_signals(X))
     second = first if Y is None else analytic(as_signals(Y))
     # The plane pairs samples an even distance apart, so even and odd samples never meet.

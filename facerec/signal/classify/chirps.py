@@ -20,9 +20,20 @@ def chirp_task(
     amplitude: float = 1.0,
     jitter: float = 0.0,
 ) -> tuple[Array, Array]:
-    """`count` analytic chirps of random phase in white noise, and their labels, 0 and 1 in turn.
+    """Draw analytic chirps of random phase in white noise of deviation 2.
 
-    Each signal's frequency is shifted by a uniform draw within ±`jitter`.
+    Parameters
+    ----------
+    task : 1 sets 0.1→0.25 cycles a sample against 0.25→0.4; 2 sets 0.1→0.4 against 0.4→0.1
+    count : the number of signals
+    seed : a seed or a generator
+    amplitude : the chirps' amplitude
+    jitter : each signal's frequency is shifted by a uniform draw within ± this
+
+    Returns
+    -------
+    signals : (count, 64), complex
+    labels : (count,), 0 and 1 in turn
     """
     if task not in TASKS:
         raise InputError(f"task must be 1 or 2, not {task!r}")

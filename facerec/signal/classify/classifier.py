@@ -10,10 +10,9 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from facerec.errors import LimitError
-from facerec.parallel import map_tasks
+from facerec.parallel import map_tasks, single_threaded_blas
 from facerec.signal.checks import check_length
 from facerec.signal.classify.blending import blend
 from facerec.signal.classify.ensemble import Ensemble, Member
@@ -49,7 +48,8 @@ class TFDClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Parameters
     ----------
     n_jobs : int, optional
-        Threads for `fit`; by default, one a core. The result does not depend on it.
+        Threads for `fit`: None or -1 for every core, -2 for all but one. The result does not
+        depend on it.
 
     Attributes
     ----------
@@ -57,13 +57,20 @@ class TFDClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     members_ : list of (description, share), the parts that were kept, largest share first
     n_features_in_ : the training signals' length, or None if it varied
     sample_rate_ : the rate that `Recordings` are brought to, or None if training gave none
+
+    Examples
+    --------
+    >>> from facerec.signal import chirp_task
+    >>> model = TFDClassifier().fit(*chirp_task(1, 40, seed=0, amplitude=4))
+    >>> model.predict(chirp_task(1, 4, seed=1, amplitude=4)[0])
+    array([0, 1, 0, 1])
     """
 
     def __init__(self, n_jobs: int | None = None) -> None:
         self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike | Recordings, y: ArrayLike) -> Self:
-        """Choose the settings and learn the classes `y`."""
+        """Choose the settings, and learn the labels `y` (n,) of the signals `X` (n, length)."""
         rate = X.sample_rate if isinstance(X, Recordings) else None
         signals = signal_list(X, rate)
         classes, codes = encode_classes(y, len(signals))
@@ -73,14 +80,14 @@ class TFDClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if is_complex:
             signals = [analytic(signal) for signal in signals]
         # The matrices are small: threads within one product only get in each other's way.
-        with threadpool_limits(1):
+        with single_threaded_blas:
             members, biases = _fit_members(signals, codes, len(classes), self.n_jobs)
         lengths = {len(signal) for signal in signals}
         length = lengths.pop() if len(lengths) == 1 else None
         return self._adopt(Ensemble(classes, biases, members, length, rate, is_complex))
 
     def predict(self, X: ArrayLike | Recordings) -> Array:
-        """The most probable class of each signal."""
+        """The most probable class (n,) of each signal."""
         best = self._scores(X).argmax(axis=1)
         labels: Array = self.classes_[best]
         return labels

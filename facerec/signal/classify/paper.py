@@ -51,17 +51,30 @@ def reproduce(
     jitter: float = 0.0,
     n_jobs: int | None = None,
 ) -> Iterator[list[Trial]]:
-    """Yield the trials of Wigner, the paper's kernel and `TFDClassifier` on each realisation."""
+    """Measure `TFDClassifier`, the paper's kernel and Wigner on the paper's two tasks.
+
+    Parameters
+    ----------
+    realisations : draws of 200 training and 2,000 test signals, for each task
+    seed : fixes the draws
+    amplitude, jitter : as in `chirp_task`
+    n_jobs : threads; None or -1 for every core
+
+    Yields
+    ------
+    For each task and realisation, a `Trial` for each of the three methods.
+    """
     check_count("realisations", realisations)
 
     def run(step: tuple[int, int]) -> list[Trial]:
         task, index = step
         train, labels, test, truth = realisation(task, index, seed, amplitude, jitter)
-        answers: dict[str, tuple[Array, int | None]] = {}
-        for method in ("wigner", "tuned-kernel"):
+        answers: dict[str, tuple[Array, int | None]] = {
+            "tfd-classifier": (TFDClassifier(n_jobs=1).fit(train, labels).predict(test), None)
+        }
+        for method in ("tuned-kernel", "wigner"):
             outcome = paper_svm(list(train), labels, list(test), tuned=method != "wigner")
             answers[method] = outcome.predictions, outcome.support_vectors
-        answers["tfd-classifier"] = TFDClassifier(n_jobs=1).fit(train, labels).predict(test), None
         return [
             Trial(task, method, 100 * float(np.mean(found != truth)), support)
             for method, (found, support) in answers.items()
