@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from facerec.signal.kernels import ChoiWilliams, RadialGaussian, optimal_kernel
     from facerec.signal.klt import KLT
     from facerec.signal.recordings import Recordings, frame
+    from facerec.signal.spectrograms import spectrogram
 
 __all__ = [
     "KLT",
@@ -41,6 +42,7 @@ __all__ = [
     "optimal_kernel",
     "read_signals",
     "reproduce",
+    "spectrogram",
     "wigner",
     "wigner_gram",
 ]
@@ -50,6 +52,7 @@ _MODULES = (
     "recordings",
     "kernels",
     "distributions",
+    "spectrograms",
     "classify.chirps",
     "io.reading",
     "klt",

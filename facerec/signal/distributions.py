@@ -1,5 +1,6 @@
 """The ambiguity function, the Wigner distribution and the rest of Cohen's class."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,11 +65,29 @@ class Distribution(_Plane):
     times: Array
     frequencies: Array
 
+    def between(self, low: float = -np.inf, high: float = np.inf) -> "Distribution":
+        """The rows whose frequency is from `low` to `high`, in the sample rate's unit."""
+        kept = (low <= self.frequencies) & (self.frequencies <= high)
+        if not kept.any():
+            first, last = self.frequencies[[0, -1]]
+            raise InputError(
+                f"no frequency is from {low:g} to {high:g}; the {len(kept):,} rows run from "
+                f"{first:g} to {last:g}"
+            )
+        return Distribution(self.values[..., kept, :], self.times, self.frequencies[kept])
+
 
 def ambiguity(signals: ArrayLike, sample_rate: float = 1.0) -> Ambiguity:
-    """A[m, k] = Σ_t x[t+m] conj(x[t-m]) exp(-2πi kt/N), of one signal (N,) or a batch (n, N).
+    """A[m, k] = Σ_t x[t+m] conj(x[t-m]) exp(-2πi kt/N).
 
-    Real signals are made analytic first, since they would alias on this grid.
+    Parameters
+    ----------
+    signals : (N,) or (n, N). Real ones are made analytic, since they would alias on this grid.
+    sample_rate : gives the axes their unit
+
+    Returns
+    -------
+    An `Ambiguity` with `values` (⌈N/2⌉, N), or (n, ⌈N/2⌉, N) for a batch.
     """
     array = _checked(signals, sample_rate)
     length = array.shape[-1]
@@ -85,35 +104,70 @@ def ambiguity(signals: ArrayLike, sample_rate: float = 1.0) -> Ambiguity:
 def wigner(
     signals: ArrayLike, sample_rate: float = 1.0, *, two_sided: bool = False
 ) -> Distribution:
-    """W[f, t] = Σ_m x[t+m] conj(x[t-m]) exp(-2πi fm/N), of one signal (N,) or a batch (n, N).
+    """W[f, t] = Σ_m x[t+m] conj(x[t-m]) exp(-2πi fm/N), where row f lies at f/2N of the rate.
 
-    Row f lies at f/2N of the sample rate. Real signals are made analytic first. A complex signal's
-    negative frequencies land half the sample rate higher, unless `two_sided` asks for the
-    2N x 2N plane that has room for them.
+    Parameters
+    ----------
+    signals : (N,) or (n, N). Real ones are made analytic.
+    sample_rate : gives the axes their unit
+    two_sided : give a 2N x 2N plane, with room for a complex signal's negative frequencies. They
+        otherwise land half the sample rate higher.
+
+    Returns
+    -------
+    A `Distribution` with `values` (N, N), or (n, N, N) for a batch.
+
+    Examples
+    --------
+    >>> W = wigner(np.cos(2 * np.pi * 125 * np.arange(64) / 1000), sample_rate=1000)
+    >>> float(W.frequencies[W.values[:, 32].argmax()])
+    125.0
     """
     return cohen(signals, None, sample_rate, two_sided=two_sided)
 
 
 def cohen(
-    signals: ArrayLike, kernel: Kernel | None, sample_rate: float = 1.0, *, two_sided: bool = False
+    signals: ArrayLike,
+    kernel: Kernel | None,
+    sample_rate: float = 1.0,
+    *,
+    two_sided: bool = False,
+    wrap: bool = True,
 ) -> Distribution:
-    """The distribution whose ambiguity function is `kernel` times the signal's; see `wigner`.
+    """The distribution whose ambiguity function is `kernel` times the signal's.
 
-    `kernel` is a `RadialGaussian`, a function of (lag, doppler) in seconds and hertz such as
-    `ChoiWilliams()`, an array shaped like `ambiguity`'s result, or None for Φ = 1. It is given for
-    lags from 0 up, and mirrored as Φ(-τ, -ν) = conj Φ(τ, ν), so that the result is real.
+    Parameters
+    ----------
+    signals, sample_rate, two_sided : as in `wigner`
+    kernel : a `RadialGaussian`, a function of (lag, doppler) in seconds and hertz such as
+        `ChoiWilliams()`, an array shaped like `ambiguity`'s result, or None for Φ = 1. It is given
+        for lags from 0 up, and mirrored as Φ(-τ, -ν) = conj Φ(τ, ν), so that the result is real.
+    wrap : keep the definition's frequency axis, which is circular: its marginals are exact, but
+        what is smoothed past 0 comes back under half the sample rate. False leaves that out.
+
+    Returns
+    -------
+    A `Distribution` shaped like `wigner`'s.
+
+    Examples
+    --------
+    >>> from facerec.signal import optimal_kernel
+    >>> x = np.cos(2 * np.pi * 125 * np.arange(64) / 1000)
+    >>> C = cohen(x, optimal_kernel(x), sample_rate=1000, wrap=False)
+    >>> float(C.frequencies[C.values[:, 32].argmax()])
+    125.0
     """
     array = _checked(signals, sample_rate, 2 if two_sided else 1)
     batch = array.reshape(-1, array.shape[-1])
     length, rate = batch.shape[1] * (1 + two_sided), sample_rate * (1 + two_sided)
-    phi = None if kernel is None else _kernel_values(kernel, length, rate)
+    phis = _kernel_planes(kernel, length, rate, odd_lags=not (wrap or two_sided))
     values = np.empty((len(batch), length, length), batch.real.dtype)
     for block in blocks(len(batch), length * length, 2 * planes.CACHED_CELLS):
         chosen = planes.both_sides(batch[block]) if two_sided else planes.analytic(batch[block])
-        if phi is None:
+        if kernel is None and len(phis) == 1:
             planes.wigner_planes(chosen, values[block])
         else:
-            _write_smoothed(chosen, phi, values[block])
+            _write_smoothed(chosen, phis, values[block])
     steps = np.arange(float(length))
     return Distribution(
         (values if array.ndim == 2 else values[0]).swapaxes(-1, -2),
@@ -130,11 +184,25 @@ def framed_cohen(
     frame_length: int = 256,
     columns: int = 1000,
     two_sided: bool = False,
+    wrap: bool | None = None,
 ) -> Distribution:
-    """`cohen` for one recording of any length, with `frame_length` rows and at most `columns`.
+    """`cohen` for one recording of any length.
 
     Frames overlap by half and each gives the middle half of its distribution, from lags that a
-    Hann taper ends at half a frame. Neighbouring times are averaged to fit the columns.
+    Hann taper ends at half a frame.
+
+    Parameters
+    ----------
+    signal : (length,)
+    kernel, sample_rate, two_sided : as in `cohen`
+    frame_length : a multiple of 4, up to 1,024
+    columns : the most columns; neighbouring times are averaged to fit
+    wrap : as in `cohen`. By default only a complex signal wraps, so that its negative frequencies
+        are not lost.
+
+    Returns
+    -------
+    A `Distribution` with `values` (frame_length, at most columns).
     """
     recording = as_recording(signal)
     check_positive("sample_rate", sample_rate)
@@ -148,9 +216,11 @@ def framed_cohen(
     # Longer lags fit only near a frame's centre, and would ripple from frame to frame.
     # Without the taper, a strong tone's side lobes would stripe the whole plane.
     lags = hop // 2 + 1
-    phi = np.cos(np.pi / 2 * np.arange(lags) / lags)[:, None] ** 2
-    if kernel is not None:
-        phi = phi * _kernel_values(kernel, frame_length, rate)[:lags]
+    wrap = two_sided or (recording.dtype.kind == "c" if wrap is None else wrap)
+    phis = [
+        phi[:lags] * np.cos(np.pi / 2 * (np.arange(lags)[:, None] + odd / 2) / lags) ** 2
+        for odd, phi in enumerate(_kernel_planes(kernel, frame_length, rate, odd_lags=not wrap))
+    ]
     samples = len(recording) * (1 + two_sided)
     count = -(-samples // hop)
     frames = _complex_frames(recording, frame_length, two_sided)[:count]
@@ -163,23 +233,41 @@ def framed_cohen(
         group = frames[start : start + frames_per_column]
         # A distribution is linear in x xᴴ, so one transform serves the whole group.
         mean = sum(group[b].T @ group[b].conj() for b in blocks(*group.shape)) / len(group)
-        products = planes.lag_products(planes.matrix_planes(np.asarray(mean), lags) * phi)
-        pieces.append(products[hop // 2 : -hop // 2].reshape(splits, -1, lags).mean(axis=1))
+        products = _interleaved_products(
+            planes.matrix_planes(np.pad(np.asarray(mean)[odd:], ((0, odd), (0, 0))), lags) * phi
+            for odd, phi in enumerate(phis)
+        )
+        pieces.append(
+            products[hop // 2 : -hop // 2].reshape(splits, hop // splits, -1).mean(axis=1)
+        )
     width = frames_per_column * hop // splits
     starts = np.arange(0, samples, width)
     return Distribution(
-        fft.hfft(np.concatenate(pieces)[: len(starts)], frame_length).T,
+        _over_lags(np.concatenate(pieces)[: len(starts)], frame_length, len(phis)).T,
         (starts + (width - 1) / 2) / rate,
         _frequencies(np.arange(float(frame_length)), rate, two_sided),
     )
 
 
-def _write_smoothed(signals: Array, phi: Array, out: Array) -> None:
-    smoothed = planes.signal_planes(signals)
-    smoothed *= phi
-    products, length = planes.lag_products(smoothed), signals.shape[1]
+def _write_smoothed(signals: Array, phis: list[Array], out: Array) -> None:
+    products = _interleaved_products(
+        planes.signal_planes(signals, odd=bool(odd)) * phi for odd, phi in enumerate(phis)
+    )
+    length = signals.shape[1]
     for times in blocks(length, signals.size):
-        out[:, times] = fft.hfft(products[:, times], length)
+        out[:, times] = _over_lags(products[:, times], length, len(phis))
+
+
+def _interleaved_products(smoothed: Iterable[Array]) -> Array:
+    """The lag products (..., time, lag) of the even lags' plane, and of the odd lags' if given."""
+    products = np.stack([planes.lag_products(plane) for plane in smoothed], axis=-1)
+    return products.reshape(*products.shape[:-2], -1)
+
+
+def _over_lags(products: Array, rows: int, parities: int) -> Array:
+    """The spectra of lag products. With odd lags they span the whole rate, and half is kept."""
+    spectra: Array = fft.hfft(products, parities * rows)[..., :rows] / parities
+    return spectra
 
 
 def _complex_frames(recording: Array, length: int, two_sided: bool) -> Array:
@@ -209,16 +297,33 @@ def _checked(signals: ArrayLike, sample_rate: float, stretch: int = 1) -> Array:
     return array
 
 
-def _kernel_values(kernel: Kernel, length: int, sample_rate: float) -> Array:
+def _kernel_planes(kernel: Kernel | None, length: int, rate: float, odd_lags: bool) -> list[Array]:
+    """Φ on the even lags, and if asked on the odd ones, which tell f from f + rate / 2."""
+    phis = [_kernel_values(kernel, length, rate, odd=False)]
+    if odd_lags:
+        # An odd lag's product lies half a sample late, which this turn of phase undoes.
+        delay = np.exp(-1j * np.pi * planes.doppler_bins(length) / length)
+        phis.append(_kernel_values(kernel, length, rate, odd=True) * delay)
+    return phis
+
+
+def _kernel_values(kernel: Kernel | None, length: int, sample_rate: float, odd: bool) -> Array:
     if isinstance(kernel, RadialGaussian):
-        return kernel.on_plane(length)
+        return kernel.on_plane(length, odd=odd)
     grid = Ambiguity(np.broadcast_to(0j, (planes.lag_count(length), length)), sample_rate)
-    values = np.asarray(kernel(grid.lags[:, None], grid.dopplers) if callable(kernel) else kernel)
+    if callable(kernel):
+        values = np.asarray(kernel(grid.lags[:, None] + odd / sample_rate, grid.dopplers))
+    else:
+        values = np.asarray(1.0 if kernel is None else kernel)
     if values.dtype.kind not in "biufc" or not np.isfinite(values).all():
         raise InputError("a kernel must give finite numbers, as RadialGaussian and ChoiWilliams do")
     try:
-        return np.broadcast_to(values, grid.shape)
+        values = np.broadcast_to(values, grid.shape)
     except ValueError:
         raise InputError(
             f"the kernel has the shape {values.shape}, but the lag-Doppler plane has {grid.shape}"
         ) from None
+    if odd and not callable(kernel):
+        # An array holds the even lags alone, so the odd ones are interpolated.
+        values = values / 2 + np.concatenate([values[1:], values[-1:]]) / 2
+    return values

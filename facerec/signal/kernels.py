@@ -16,6 +16,8 @@ STEPS = 50
 _STEP_SHARE = 0.1
 # exp(-30) is lost in rounding beside the cells near the origin.
 _NEGLIGIBLE_EXPONENT = 30.0
+# On simulated EEG this lowers the streaks to -40 dB, and a chirp's ridge by under a tenth.
+_TAPER_LAGS = 2
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,9 @@ class Cells:
 class RadialGaussian:
     """The kernel Φ(r, θ) = exp(-r² / 2σ(θ)²).
 
-    `sigma` is one number, or σ on evenly spaced angles from 0 (the Doppler axis) up to π.
+    Parameters
+    ----------
+    sigma : one number, or (angles,): σ on evenly spaced angles from 0 (the Doppler axis) up to π
     """
 
     sigma: ArrayLike = 2.0
@@ -73,21 +77,44 @@ class RadialGaussian:
         if sigma.ndim > 1 or sigma.size == 0 or not np.all((sigma > 0) & np.isfinite(sigma)):
             raise InputError("sigma must be a positive number, or a row of positive numbers")
 
-    def on_plane(self, length: int) -> Array:
-        """Φ on the cells of `ambiguity`'s result for a signal of `length` samples."""
+    def on_plane(self, length: int, *, odd: bool = False) -> Array:
+        """Φ on the cells of `ambiguity`'s result for `length` samples; with `odd`, a lag later."""
+        return self._on_rows(np.arange(lag_count(length)) + odd / 2, length)
+
+    def _on_rows(self, rows: Array, length: int) -> Array:
         sigma = np.atleast_1d(np.asarray(self.sigma, float))
-        lags, dopplers = np.arange(lag_count(length))[:, None], doppler_bins(length)
         return np.concatenate(
             [
-                Cells.at(lags[rows], dopplers, length, len(sigma)).kernel(sigma)
-                for rows in blocks(len(lags), length)
+                Cells.at(rows[block, None], doppler_bins(length), length, len(sigma)).kernel(sigma)
+                for block in blocks(len(rows), length)
             ]
         )
 
 
+class TaperedRadialGaussian(RadialGaussian):
+    """A `RadialGaussian` for pictures, smoothed along the lags by a Gaussian of two samples.
+
+    A tuned σ jumps between neighbouring cells, which streaks every frequency at about -13 dB.
+    Smoothing Φ along the lags tapers its reach in frequency.
+    """
+
+    def on_plane(self, length: int, *, odd: bool = False) -> Array:
+        from scipy.ndimage import gaussian_filter1d
+
+        margin = 4 * _TAPER_LAGS
+        phi = self._on_rows(np.arange(-margin, 2 * lag_count(length) + margin) / 2, length)
+        smooth: Array = gaussian_filter1d(phi, _TAPER_LAGS, axis=0)
+        return smooth[margin + odd : -margin : 2]
+
+
 @dataclass(frozen=True)
 class ChoiWilliams:
-    """The kernel exp(-(2π · lag · doppler)² / sigma). A smaller `sigma` smooths more."""
+    """The kernel exp(-(2π · lag · doppler)² / sigma).
+
+    Parameters
+    ----------
+    sigma : a positive number; a smaller one smooths more
+    """
 
     sigma: float = 1.0
 
@@ -146,7 +173,14 @@ def _within_reach(lags: int, length: int, widest: float) -> tuple[Array, Array]:
 def optimal_kernel(signal: ArrayLike, volume: float = 2.0) -> RadialGaussian:
     """Baraniuk and Jones's kernel for one unlabelled signal: the ascent on Ψ = |A|².
 
-    For a batch, such as a recording's frames, Ψ is summed and one kernel serves them all.
+    Parameters
+    ----------
+    signal : (length,), or a batch (n, length), such as a recording's frames, that shares one kernel
+    volume : mean(σ²) / 2; a smaller one smooths more
+
+    Returns
+    -------
+    A `RadialGaussian` with σ on 64 angles, for `cohen` and `framed_cohen`.
     """
     check_positive("volume", volume)
     signals = np.atleast_2d(as_signals(signal, single=True))

@@ -99,13 +99,14 @@ def _write_real_rows(halves: Array, out: Array) -> None:
         np.fft.irfft(halves, length, norm="forward", out=out)
 
 
-def signal_planes(signals: Array, lags: int | None = None) -> Array:
-    """The ambiguity functions (n, lags, length) of complex signals."""
+def signal_planes(signals: Array, lags: int | None = None, *, odd: bool = False) -> Array:
+    """The ambiguity functions (n, lags, length) of complex signals; with `odd`, at lags 2m + 1."""
     length = signals.shape[1]
     # Turning both factors by half the centring turns their product by all of it, for free.
     turn = _half_centring(length, signals.dtype.char)
     lags = lags or lag_count(length)
-    ahead, behind = _shifted(signals * turn, lags, 1), _shifted(signals.conj() * turn, lags, -1)
+    later = np.pad(signals[:, 1:], ((0, 0), (0, 1))) if odd else signals
+    ahead, behind = _shifted(later * turn, lags, 1), _shifted(signals.conj() * turn, lags, -1)
     result = np.empty(ahead.shape, ahead.dtype)
     for rows in _cached_parts(*ahead.shape):
         transform_rows(np.multiply(ahead[:, rows], behind[:, rows], out=result[:, rows]))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy.signal import hilbert
+from scipy.signal import ShortTimeFFT, hilbert
 
 from facerec.errors import InputError, LimitError
 from facerec.signal import (
@@ -15,6 +15,7 @@ from facerec.signal import (
     cohen,
     framed_cohen,
     optimal_kernel,
+    spectrogram,
     wigner,
 )
 
@@ -145,6 +146,47 @@ def test_the_optimal_kernel_lies_along_a_chirp_and_removes_cross_terms():
     plain, smooth = (np.abs(cohen(low + high, k).values[:, 60:68]) for k in (None, kernel))
     assert plain[60:68].max() > plain[34:42].max()
     assert smooth[60:68].max() < 0.05 * smooth[34:42].max()
+
+
+@pytest.mark.parametrize("n", [7, 9, 16])
+def test_without_wrapping_cohen_is_its_defining_sum_over_every_lag(n):
+    x, rows = noise(n), np.arange(n)
+    lags, dopplers = np.arange(1 - n, n), np.arange(n) - n // 2
+    expected = np.zeros((n, n))
+    for lag in lags[lags >= 0]:
+        times = np.arange(n - lag) + lag / 2
+        plane = np.exp(-2j * np.pi * np.outer(dopplers, times) / n) @ (
+            x[lag:] * x[: n - lag].conj()
+        )
+        plane *= np.exp(-4 * np.pi / n * ((lag / 2) ** 2 + dopplers**2) / (2 * 1.5**2))
+        products = np.exp(2j * np.pi * np.outer(rows, dopplers) / n) @ plane / n
+        expected += np.outer(np.exp(-1j * np.pi * rows * lag / n), products).real / (1 + (lag == 0))
+    assert_allclose(cohen(x, RadialGaussian(1.5), wrap=False), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("kernel", [None, RadialGaussian(), ChoiWilliams(), np.ones((128, 256))])
+@pytest.mark.parametrize("frequency", [0.002, 0.498])
+def test_a_tone_at_one_end_of_the_axis_does_not_show_at_the_other(kernel, frequency):
+    x = np.cos(2 * np.pi * frequency * np.arange(4000)) * np.hanning(4000)
+    result = framed_cohen(x, kernel)
+    far = np.abs(result.frequencies - frequency) > 0.25
+    assert np.abs(result.values[far]).max() < 1e-4 * result.values.max()
+    wrapped = framed_cohen(x, kernel, wrap=True).values
+    assert result.values.max() == pytest.approx(wrapped.max(), rel=0.01)
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+def test_a_spectrogram_is_scipys(is_complex):
+    x = noise(200) if is_complex else noise(200).real
+    window = np.hanning(34)[1:-1] / np.sqrt(32)
+    theirs = ShortTimeFFT(window, 8, 50, fft_mode="centered" if is_complex else "onesided")
+    expected = theirs.spectrogram(x, p0=0, p1=25, k_offset=4)
+    ours = spectrogram(x, 50, frame_length=32)
+    assert_allclose(ours, expected, atol=1e-9)
+    assert_allclose(ours.frequencies, theirs.f)
+    assert_allclose(ours.times, (8 * np.arange(25) + 3.5) / 50)
+    means = [expected[:, start : start + 3].mean(axis=1) for start in range(0, 25, 3)]
+    assert_allclose(spectrogram(x, 50, frame_length=32, columns=10).values.T, means, atol=1e-9)
 
 
 @pytest.mark.parametrize("columns", [5000, 300, 20])

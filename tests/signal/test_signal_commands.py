@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 from facerec.commands import run
-from facerec.signal import KLT, TFDClassifier, chirp_task, wigner
+from facerec.signal import KLT, TFDClassifier, chirp_task, cohen
 
 
 @pytest.fixture
@@ -110,6 +110,29 @@ def test_tfd_finds_a_tone(signal, kernel, frame):
     assert found["peak_time"] == pytest.approx(150 / 8000, abs=0.001)
 
 
+@pytest.mark.parametrize(
+    "kernel", ["optimal", "gaussian", "choi-williams", "wigner", "spectrogram"]
+)
+@pytest.mark.parametrize("length", [500, 4097])
+def test_tfd_of_a_slow_signal_is_dark_under_the_nyquist_frequency(signal, kernel, length):
+    t = np.arange(length) / 173.61
+    np.save("eeg.npy", (1 + np.cos(2 * np.pi * 1.5 * t)) * np.hanning(length))
+    signal("tfd", "eeg.npy", "--kernel", kernel, "--sample-rate", 173.61, "--output", "t.npz")
+    saved = np.load("t.npz")
+    top = saved["values"][saved["frequencies"] > 70]
+    assert np.abs(top).max() < 1e-4 * saved["values"].max()
+
+
+@pytest.mark.parametrize("kernel", ["optimal", "spectrogram"])
+def test_tfd_keeps_to_a_frequency_range(signal, kernel):
+    t = np.arange(4096) / 256
+    np.save("eeg.npy", np.cos(2 * np.pi * 10 * t) + 5 * np.cos(2 * np.pi * 50 * t))
+    options = "--kernel", kernel, "--sample-rate", 256, "--output", "t.npz", "--json"
+    found = json.loads(signal("tfd", "eeg.npy", "--fmin", 2, "--fmax", 30, *options)[1])
+    assert found["peak_frequency"] == 10
+    assert np.load("t.npz")["frequencies"][[0, -1]].tolist() == [2, 30]
+
+
 def test_tfd_shows_negative_frequencies_where_there_are_some(signal):
     np.save("iq.npy", np.exp(-2j * np.pi * 0.2 * np.arange(100)))
     assert json.loads(signal("tfd", "iq.npy", "--json")[1])["peak_frequency"] == pytest.approx(-0.2)
@@ -120,7 +143,7 @@ def test_tfd_saves_and_draws(signal):
     np.save("$x^$.npy", signals)
     options = "--index", 2, "--kernel", "wigner", "--output", "w.npz", "--plot", "w.png"
     assert [signal("tfd", "$x^$.npy", *options)[0] for _ in range(2)] == [0, 0]
-    assert_allclose(np.load("w.npz")["values"], wigner(signals[2]))
+    assert_allclose(np.load("w.npz")["values"], cohen(signals[2], None, wrap=False))
     assert signal("tfd", "$x^$.npy", "--ambiguity", "--plot", "a.png")[0] == 0
     assert is_picture("w.png")
     assert is_picture("a.png")
@@ -130,6 +153,7 @@ def test_reproduce(signal):
     status, out, _ = signal("reproduce", "--realisations", 2, "--figures", "new", "--json")
     rows = {(row["task"], row["method"]): row for row in json.loads(out)["results"]}
     assert status == 0
+    assert next(iter(rows)) == (1, "tfd-classifier")
     assert rows[2, "tuned-kernel"]["paper_error_percent"] == 17.81
     for task in (1, 2):
         plain, tuned, ours = (rows[task, m] for m in ("wigner", "tuned-kernel", "tfd-classifier"))
@@ -153,6 +177,9 @@ def test_reproduce(signal):
         ("klt two.npz --frame 9", "as long as"),
         ("tfd long.npy --frame 0", "too long"),
         ("tfd long.npy --ambiguity", "too long"),
+        ("tfd long.npy --fmin 30", "rows run from 0 to 0.498"),
+        ("tfd long.npy --fmax 0.1 --ambiguity", "no frequency axis"),
+        ("tfd long.npy --kernel spectrogram --frame 0", "frame_length"),
         ("tfd long.npy --index 1", "--index"),
         ("tfd long.npy --plot long.npy", "must end in"),
     ],
@@ -166,6 +193,24 @@ def test_bad_input_gets_one_line_and_changes_nothing(signal, tmp_path, arguments
     status, out, err = signal(*arguments.split())
     assert (status, out, len(err.splitlines())) == (2, "", 1)
     assert cause in err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "option", ["--plot a.png", "--plot a.svg", "--plot a.pdf", "--output a.npz"]
+)
+def test_a_full_disk_leaves_the_earlier_output_whole(signal, tmp_path, option):
+    resource = pytest.importorskip("resource")
+    np.save("x.npy", np.random.default_rng(0).normal(size=64))
+    assert signal("tfd", "x.npy", *option.split())[0] == 0
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (5000, limits[1]))
+    try:
+        status, _, err = signal("tfd", "x.npy", *option.split())
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (status, "cannot be written" in err) == (2, True)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 

@@ -1,5 +1,6 @@
 """`facerec signal tfd`."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,10 +12,11 @@ from facerec.commands.signal import files
 from facerec.errors import InputError
 
 if TYPE_CHECKING:
+    from facerec.signal.distributions import Distribution
     from facerec.signal.kernels import Kernel
     from facerec.types import Array
 
-_KERNELS = ("optimal", "gaussian", "choi-williams", "wigner")
+_KERNELS = ("optimal", "gaussian", "choi-williams", "wigner", "spectrogram")
 _MOST_WHOLE = 1024
 _DEFAULT_FRAME = 256
 _TUNING_FRAMES = 200
@@ -44,6 +46,8 @@ _NEGATIVE_ENERGY = 0.02
     metavar="N",
     help=f"Frame length; 0 for none.  [default: {_DEFAULT_FRAME} past {_MOST_WHOLE:,} samples]",
 )
+@click.option("--fmin", type=float, default=-math.inf, metavar="HZ", help="The lowest frequency.")
+@click.option("--fmax", type=float, default=math.inf, metavar="HZ", help="The highest frequency.")
 @click.option("--db/--linear", default=None, help="The picture's scale.  [default: dB if framed]")
 @files.arrays_option("the values and their axes")
 @files.plot_option("the distribution")
@@ -56,6 +60,8 @@ def tfd(
     ambiguity: bool,
     index: int | None,
     frame_length: int | None,
+    fmin: float,
+    fmax: float,
     db: bool | None,
     output: Path | None,
     plot: Path | None,
@@ -63,12 +69,16 @@ def tfd(
     form: Format,
 ) -> None:
     """Compute one signal's time-frequency distribution, and print where it peaks."""
+    if ambiguity and (fmin, fmax) != (-math.inf, math.inf):
+        raise click.UsageError("--ambiguity has no frequency axis for --fmin and --fmax")
     import numpy as np
 
     from facerec.signal import distributions
 
     path, signal, rate = _chosen(source, index, reader)
-    if frame_length is None:
+    if frame_length is None and name == "spectrogram":
+        frame_length = min(_DEFAULT_FRAME, 4 * math.isqrt(len(signal)))
+    elif frame_length is None:
         frame_length = _DEFAULT_FRAME if len(signal) > _MOST_WHOLE else 0
     plane: distributions.Ambiguity | distributions.Distribution
     if ambiguity:
@@ -76,13 +86,7 @@ def tfd(
         plane = distributions.ambiguity(signal, rate or 1.0)
         heights, axes = np.abs(plane.values), {"lags": plane.lags, "dopplers": plane.dopplers}
     else:
-        kernel, two_sided = _kernel(name, volume, signal, frame_length)
-        if frame_length:
-            plane = distributions.framed_cohen(
-                signal, kernel, rate or 1.0, frame_length=frame_length, two_sided=two_sided
-            )
-        else:
-            plane = distributions.cohen(signal, kernel, rate or 1.0, two_sided=two_sided)
+        plane = _distribution(signal, rate or 1.0, name, volume, frame_length).between(fmin, fmax)
         heights, axes = plane.values, {"frequencies": plane.frequencies, "times": plane.times}
 
     if output:
@@ -116,24 +120,37 @@ def _chosen(
     return dataset.paths[index], dataset.recordings.signals[index], dataset.recordings.rates[index]
 
 
-def _kernel(
-    name: str, volume: float, signal: "Array", frame_length: int
-) -> "tuple[Kernel | None, bool]":
-    """The kernel, and whether the signal has negative frequencies to show."""
-    from facerec.signal import kernels, planes
+def _distribution(
+    signal: "Array", rate: float, name: str, volume: float, frame_length: int
+) -> "Distribution":
+    from facerec.signal import planes
+    from facerec.signal.distributions import cohen, framed_cohen
     from facerec.signal.recordings import frame
+    from facerec.signal.spectrograms import spectrogram
 
     some = signal[None]
     if 0 < frame_length < len(signal):
         frames = frame(signal, frame_length)
         some = frames[:: -(-len(frames) // _TUNING_FRAMES)]
     two_sided = not planes.is_one_sided(some, _NEGATIVE_ENERGY)
+    if name == "spectrogram":
+        whole = spectrogram(signal, rate, frame_length=frame_length)
+        return whole if two_sided else whole.between(0)
+    kernel = _kernel(name, volume, planes.both_sides(some) if two_sided else some)
+    if frame_length:
+        return framed_cohen(
+            signal, kernel, rate, frame_length=frame_length, two_sided=two_sided, wrap=False
+        )
+    return cohen(signal, kernel, rate, two_sided=two_sided, wrap=False)
+
+
+def _kernel(name: str, volume: float, frames: "Array") -> "Kernel | None":
+    from facerec.signal import kernels
+
     if name == "optimal":
-        return kernels.optimal_kernel(
-            planes.both_sides(some) if two_sided else some, volume
-        ), two_sided
+        return kernels.TaperedRadialGaussian(kernels.optimal_kernel(frames, volume).sigma)
     fixed: dict[str, Kernel] = {
         "gaussian": kernels.RadialGaussian((2 * volume) ** 0.5),
         "choi-williams": kernels.ChoiWilliams(volume),
     }
-    return fixed.get(name), two_sided
+    return fixed.get(name)

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
-from facerec.signal.checks import TINY, blocks
+from facerec.signal.checks import TINY
 from facerec.signal.recordings import batches_by_length, stacked
+from facerec.signal.spectrograms import frame_powers
 from facerec.types import Array
 
 _WINDOWS = (16, 64, 256, 1024)
@@ -93,22 +92,10 @@ def pictures(signals: Sequence[Array], views: Sequence[View]) -> dict[View, Arra
 
 
 def _spectrograms(batch: Array, window: int) -> Array:
-    """Power (n, frames, bands) in single precision, from frames that overlap by three quarters."""
-    hop, is_complex = window // 4, batch.dtype.kind == "c"
-    single = batch.astype(np.complex64 if is_complex else np.float32, copy=False)
-    padded = np.pad(single, ((0, 0), ((window - hop) // 2, window // 2 + hop)))
-    frames = sliding_window_view(padded, window, axis=1)[:, : batch.shape[1] : hop]
-    taper = (np.hanning(window + 2)[1:-1] / np.sqrt(window)).astype(np.float32)
-    merged = -(-frames[0].size // _MOST_FRAME_CELLS)
-    parts = []
-    for block in blocks(-(-frames.shape[1] // merged), len(batch) * merged * window):
-        tapered = frames[:, block.start * merged : block.stop * merged] * taper
-        spectra = fft.fftshift(fft.fft(tapered), axes=2) if is_complex else fft.rfft(tapered)
-        power = spectra.real**2 + spectra.imag**2
-        if merged > 1:
-            power = np.add.reduceat(power, np.arange(0, power.shape[1], merged), axis=1) / merged
-        parts.append(power)
-    return np.concatenate(parts, axis=1)
+    """Power (n, frames, bands) in single precision."""
+    single = batch.astype(np.complex64 if batch.dtype.kind == "c" else np.float32, copy=False)
+    cells = -(-batch.shape[1] // (window // 4)) * window
+    return frame_powers(single, window, -(-cells // _MOST_FRAME_CELLS))
 
 
 def _pooled(power: Array, view: View) -> Array:
