@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         framed_cohen,
         wigner,
     )
+    from facerec.signal.io.content import Layout
     from facerec.signal.io.reading import Dataset, read_signals
     from facerec.signal.kernels import ChoiWilliams, RadialGaussian, optimal_kernel
     from facerec.signal.klt import KLT
@@ -29,6 +30,7 @@ __all__ = [
     "ChoiWilliams",
     "Dataset",
     "Distribution",
+    "Layout",
     "RadialGaussian",
     "RadialGaussianKernel",
     "Recordings",

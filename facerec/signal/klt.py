@@ -7,11 +7,13 @@ from numpy.typing import ArrayLike
 from scipy import fft
 from sklearn.utils import Tags
 
+from facerec.checks import check_count
 from facerec.errors import InputError, LimitError
 from facerec.estimators.base import SubspaceEstimator
 from facerec.maths.scatter import Scatter
 from facerec.maths.subspace import PrincipalAxes, check_selection, principal_axes
-from facerec.signal.checks import MAX_PLANE_LENGTH, as_signals, check_length
+from facerec.signal.checks import MAX_PLANE_LENGTH, as_signals, blocks, check_length
+from facerec.signal.recordings import as_recording, frame
 from facerec.types import Array
 
 Basis = Literal["klt", "dct"]
@@ -85,6 +87,27 @@ class KLT(SubspaceEstimator[PrincipalAxes]):
             raise InputError(f"expected coefficients (n, {len(rows)}), not {coefficients.shape}")
         signals: Array = (coefficients - rows @ self.mean_) @ rows.conj() + self.mean_
         return signals
+
+    def restore(self, signal: ArrayLike, hop: int | None = None) -> Array:
+        """One recording `(samples,)` as the kept coefficients of its frames restore it.
+
+        Frames are `hop` apart, by default their length, and a last one reaches the recording's
+        end. Where they overlap they are averaged, which removes more noise.
+        """
+        recording, length = as_recording(signal), len(self.mean_)
+        frames, step = frame(recording, length, 1), length if hop is None else hop
+        check_count("hop", step)
+        if step > length:
+            raise InputError(f"a hop of {step:,} leaves gaps between frames of {length:,}")
+        starts = np.r_[0 : len(frames) - 1 : step, len(frames) - 1]
+        sums = np.zeros(len(recording), np.result_type(recording, self.components_))
+        counts = np.zeros(len(recording), np.int32)
+        for block in blocks(len(starts), length):
+            places = starts[block, None] + np.arange(length)
+            np.add.at(sums, places, self.inverse_transform(self.transform(frames[starts[block]])))
+            np.add.at(counts, places, 1)
+        sums /= counts
+        return sums
 
     def variances(self, basis: Basis = "klt") -> Array:
         """The variances `(length,)` of all the training signals' coefficients, falling."""

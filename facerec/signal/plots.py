@@ -13,11 +13,14 @@ from facerec.types import Array
 
 if TYPE_CHECKING:
     from facerec.signal.classify.alignment import RadialGaussianKernel
+    from facerec.signal.classify.comparison import Score
     from facerec.signal.klt import KLT, Basis
 
 _DECIBELS = 40
 _MOST_PIXELS = 1024
 _BASIS_VECTORS = 6
+_MOST_COUNTED = 20
+_MOST_TICKS = 40
 
 
 def plot_plane(
@@ -112,6 +115,32 @@ def plot_klt(klt: "KLT", title: str = "") -> Figure:
     part = " (real part)" if vectors.dtype.kind == "c" else ""
     basis.set(xlabel="Sample", title=f"Basis{part}")
     figure.suptitle(title, parse_math=False)
+    return figure
+
+
+def plot_confusion(score: "Score", title: str = "") -> Figure:
+    """A confusion matrix, shaded by the share of each true class, with counts if they fit.
+
+    Parameters
+    ----------
+    score : one of `compare`'s results
+    title : plain text above the picture
+    """
+    counts = score.confusion
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    figure = Figure(figsize=(7, 6), layout="constrained")
+    ax = figure.subplots()
+    image = ax.imshow(shares, "Blues", vmin=0, vmax=1)
+    figure.colorbar(image, format=PercentFormatter(1), label="Share of the true class")
+    for row, column in np.argwhere(counts) if len(counts) <= _MOST_COUNTED else ():
+        colour = "white" if shares[row, column] > 0.5 else "black"
+        ax.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour)
+    ticks = np.arange(0, len(counts), -(-len(counts) // _MOST_TICKS))
+    names = [str(label)[:20] for label in score.classes[ticks]]
+    ax.set_xticks(ticks, names, parse_math=False, rotation=90 * (max(map(len, names)) > 1))
+    ax.set_yticks(ticks, names, parse_math=False)
+    ax.set(xlabel="Answer", ylabel="True class")
+    ax.set_title(title, parse_math=False)
     return figure
 
 

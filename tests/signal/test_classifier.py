@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.metrics import precision_recall_fscore_support
 from sklearn.utils.estimator_checks import check_estimator
 
 from facerec.errors import InputError, LimitError, ModelError
@@ -207,6 +208,28 @@ def test_folds_never_train_on_what_they_test():
     signals, labels = np.random.default_rng(0).normal(size=(80, 24)), np.arange(80) % 2
     for score in compare(signals, labels, folds=2):
         assert score.accuracy.value == np.mean(score.predictions == labels) < 0.68
+
+
+def test_folds_by_group_keep_a_group_from_giving_its_class_away():
+    random, groups = np.random.default_rng(0), np.arange(120) // 5
+    signals = random.normal(size=(24, 16))[groups] + 0.01 * random.normal(size=(120, 16))
+    assert compare(signals, groups % 2, folds=2)[0].accuracy.value > 0.9
+    accuracy = compare(signals, groups % 2, groups=groups, folds=2)[0].accuracy
+    assert accuracy.value < 0.75
+    assert accuracy.high - accuracy.low > 0.3  # 24 groups are the evidence, not 120 signals
+    with pytest.raises(InputError, match="two groups"):
+        compare(signals, groups % 2, groups=groups % 2)
+
+
+def test_the_figures_by_class_are_scikit_learns():
+    signals, labels = np.random.default_rng(0).normal(size=(60, 8)), np.array(list("bcd") * 20)
+    truth = np.array(list("abcc") * 10)
+    for score in compare(signals[:20], labels[:20], signals[20:], truth):
+        options = {"labels": list("abcd"), "zero_division": np.nan}
+        expected = precision_recall_fscore_support(truth, score.predictions, **options)
+        keys = "precision", "recall", "f1", "signals"
+        ours = [[row[key] for row in score.by_class()] for key in keys]
+        assert_allclose(np.array(ours, float), expected)
 
 
 def test_spoken_digits(data):

@@ -90,3 +90,12 @@ def test_long_signals_are_refused_unless_few_coefficients_are_kept():
     assert KLT(n_components=2).fit_transform(signals).shape == (4, 2)
     with pytest.raises(InputError, match="n_components"):
         KLT(n_components=5).fit(signals[:, :4])
+
+
+@given(st.integers(8, 40), st.integers(1, 8))
+def test_every_coefficient_restores_a_recording_to_its_last_sample(length, hop):
+    recording = np.random.default_rng(length).normal(size=length)
+    klt = KLT().fit(frame(recording, 8, hop))
+    assert_allclose(klt.restore(recording, hop), recording, atol=1e-9)
+    with pytest.raises(InputError, match="leaves gaps"):
+        klt.restore(recording, 9)

@@ -4,12 +4,13 @@ import wave
 import numpy as np
 import pytest
 import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy.io import wavfile
+from scipy.io import savemat, wavfile
 
 from facerec.errors import InputError, LimitError
-from facerec.signal import read_signals, recordings
-from facerec.signal.io.sheets import Layout
+from facerec.signal import Layout, read_signals, recordings
 
 TONE = 0.5 * np.sin(np.arange(400) / 5)
 ROWS = [[0.5, -1.25, 3, 4e-3, 5.5], [1.5, 2.5, -3.5, 4.5, 0.25], [7.5, 8, 9.5, 1, 2.5]]
@@ -42,7 +43,7 @@ def european(text):
         table("{i},{l},{v}", ",y,0,1,2,3,4\n"),
         table("{l},{v}", "0,1,2,3,4,5\n"),
         table("rec{i},{l},{v}", "id,target,t0,t1,t2,t3,t4\n"),
-        table("{l},{v}", "label,a,b,c,d,e\n,mV,mV,mV,mV,mV\n") + "Total,9.5,9.25,9,5.5,8.25\n",
+        table("{l},{v}", "label,a,b,c,d,e\n,mV,mV,mV,mV,mV\n") + "Summe,9.5,9.25,9,5.504,8.25\n",
         table("{l},{v}", "# label,a,b,c,d,e,remark\n").replace("0.25", "0.25,checked"),
         table("{l},{v}", "label,0.1,0.2,0.3,0.4,0.5\n"),
         table("{l},{v}", "Bearing tests,2024\n\n# by hand\nCLASS,a,b,c,d,e\n"),
@@ -52,9 +53,9 @@ def european(text):
         table("{l},{v}").replace(",", "\t").encode("utf-16"),
     ],
 )
-@pytest.mark.parametrize("expected", [True, None])
-def test_tables_as_people_save_them(tmp_path, content, expected):
-    dataset = read(tmp_path / "signals.csv", content, expected=expected)
+@pytest.mark.parametrize("labelled", [True, None])
+def test_tables_as_people_save_them(tmp_path, content, labelled):
+    dataset = read(tmp_path / "signals.csv", content, labelled=labelled)
     assert dataset.labels == ["1", "2", "1"]
     assert np.array(dataset.recordings.signals).tolist() == ROWS
 
@@ -70,7 +71,7 @@ def test_labels_that_differ_in_case_or_spacing_are_one_class(tmp_path, line):
     [
         ("0,.5,.8,.9\n0,.1,.2,.3\n", {}, [[0, 0.5, 0.8, 0.9], [0, 0.1, 0.2, 0.3]], ["", ""]),
         ("5,9,2,7\n3,1,8,8\n", {}, [[5, 9, 2, 7], [3, 1, 8, 8]], ["", ""]),
-        ("5,9,2,7\n3,1,8,8\n", {"length": 3}, [[9, 2, 7], [1, 8, 8]], ["5", "3"]),
+        ("5,9,2,.7\n3,1,8,8\n", {"length": 3}, [[9, 2, 0.7], [1, 8, 8]], ["5", "3"]),
         (
             "5,.9,.2,.7\n3,.1,.8,.8\n",
             {"length": 4},
@@ -91,7 +92,10 @@ def test_layouts(tmp_path, content, layout, signals, labels):
     assert dataset.labels == labels
 
 
-@pytest.mark.parametrize("header", ["Time (ms);left;right\n", "Scope 1\nTime;A;B\n(ms);(V);(V)\n"])
+@pytest.mark.parametrize(
+    "header",
+    ["Time (ms);left;right\n", "Scope 1\nTime;A;B\n(ms);(V);(V)\n", "t (ms);A;B\nms;V;V\n"],
+)
 def test_a_time_column_gives_the_rate(tmp_path, header):
     content = header + "".join(f"{4 * i};{i},5;-{i}\n" for i in range(5))
     found = read(tmp_path / "log.csv", content).recordings
@@ -99,17 +103,177 @@ def test_a_time_column_gives_the_rate(tmp_path, header):
     assert_allclose(found.signals, [np.arange(5) + 0.5, -np.arange(5)])
 
 
+SAMPLES = np.random.default_rng(0).normal(size=(12, 5)).round(3)
+
+
+def log(header, first, columns=1):
+    """A table of `SAMPLES` after a first column, whose cell in row i is `first(i)`."""
+    rows = [",".join(map(str, [first(i), *row[:columns]])) for i, row in enumerate(SAMPLES)]
+    return "\n".join([header, *rows])
+
+
+@pytest.mark.parametrize("columns", [1, 5])
+@pytest.mark.parametrize(
+    ("heading", "rate"),
+    [
+        ("Time/s", 0.5),
+        ("Time（ms）", 500),
+        ("Zeit (s)", 0.5),
+        ("Time (µs)", 5e5),
+        ("時間 [ms]", 500),
+        ("elapsed_ns", 5e8),
+        ("t in min", 1 / 120),
+        ("Time (ticks)", None),
+        ("timestamp", None),
+    ],
+)
+def test_a_time_column_is_never_a_signal(tmp_path, heading, rate, columns):
+    (tmp_path / "on").mkdir()
+    content = log(",".join([heading, *"abcde"[:columns]]), lambda i: 2 * i, columns)
+    (tmp_path / "on" / "1.csv").write_text(content, encoding="utf-8")
+    dataset = read_signals(tmp_path, layout=Layout(labelled=True))
+    assert_allclose(dataset.recordings.signals, SAMPLES.T[:columns])
+    assert dataset.recordings.sample_rate == (rate and pytest.approx(rate, rel=1e-5))
+    assert dataset.labels == ["on"] * columns
+
+
+@given(st.text("abcdefghimnstyzµ _/()", min_size=1, max_size=8), st.sampled_from([1, 0.004, 250]))
+def test_an_even_axis_is_left_out_whatever_its_heading(tmp_path_factory, heading, step):
+    path = tmp_path_factory.getbasetemp() / "axis.csv"
+    found = read(path, log(f"{heading},volts", lambda i: 5 + step * i)).recordings
+    assert_allclose(found.signals, SAMPLES.T[:1])
+
+
+def test_durations_are_a_signal(tmp_path):
+    found = read(tmp_path / "heart.csv", log("RR (ms),a", lambda i: 800 + i % 3)).recordings
+    assert (len(found), found.sample_rate) == (2, None)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause", "layout", "signals"),
+    [
+        (
+            log("Zeit,a,b,c,d,e", float, 5),
+            "zeit.*--time-column",
+            {"time_column": "Zeit"},
+            SAMPLES.T,
+        ),
+        (log("", lambda i: i / 7, 5), "column 1 only rises", {"ignored": ("1",)}, SAMPLES),
+        (
+            log("", lambda i: i / 7, 5),
+            "--time-column none",
+            {"time_column": "none"},
+            np.c_[np.arange(12) / 7, SAMPLES],
+        ),
+        (log("x,a", lambda i: i * i), "'x'.* only rises", {"ignored": ("x",)}, SAMPLES.T[:1]),
+        (log("t,a", lambda i: i * i), "do not rise evenly", {"ignored": ("t",)}, SAMPLES.T[:1]),
+        (
+            log("when,a,b,c,d,e", lambda i: f"9:{i}", 5),
+            "--by-column",
+            {"by_column": True},
+            SAMPLES.T,
+        ),
+        (
+            log("label,time,a,b,c,d,e", lambda i: f"a,{i}", 5),
+            "as well as",
+            {"by_column": False},
+            SAMPLES,
+        ),
+        (
+            log("label,age,s1,s2,s3,s4,s5", lambda i: f"a,{i % 5}", 5),
+            "'age'",
+            {"ignored": ("age",)},
+            SAMPLES,
+        ),
+        (
+            log("class,class id,a,b,c,d,e", lambda i: "a,1", 5),
+            "--label-column",
+            {"label_column": "1"},
+            SAMPLES,
+        ),
+        (log("label,s1,s10,s2,s3,s4", lambda i: "a", 5), "order", {"by_column": False}, SAMPLES),
+        (log("", lambda i: "ada,dog", 5), "column 1 or column 2", {"label_column": "2"}, SAMPLES),
+        (
+            "1,.5,.6,.7,2\n2,.5,.6,.7,1",
+            "column 1 or column 5",
+            {"label_column": "last", "ignored": ("first",)},
+            [[0.5, 0.6, 0.7]] * 2,
+        ),
+    ],
+)
+def test_a_doubtful_column_is_named_and_an_option_settles_it(
+    tmp_path, content, cause, layout, signals
+):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path / "doubt.csv", content)
+    assert_allclose(read(tmp_path / "doubt.csv", content, **layout).recordings.signals, signals)
+
+
+TS = "#A note: 1,2\n@problemName A\n@timeStamps false\n@classLabel true 1 Up\n@data\n"
+
+
+def test_a_ts_file(tmp_path):
+    dataset = read(tmp_path / "A.ts", TS + "0.5,-1,2e-1:1\r\n\n3,4,?,NaN:Up\n")
+    assert [signal.tolist() for signal in dataset.recordings.signals] == [[0.5, -1, 0.2], [3, 4]]
+    assert dataset.labels == ["1", "Up"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (TS, "no signals"),
+        (TS + "1,2:3,4:1", "line 6 has 2 channels"),
+        (TS + "1,?,3:1", "line 6 holds NaN"),
+        (TS + "1,2,3:1\n1,2", "line 7 does not end in a class"),
+        (TS + "1,x:1", "line 6: .*'x'"),
+        (TS.replace("false", "true") + "(0,1):1", "time stamps"),
+        ("let x = 1;", "before @data"),
+        (b"G\xff\x00", "not text"),
+    ],
+)
+def test_a_bad_ts_file_is_refused_by_cause(tmp_path, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path / "A.ts", content)
+
+
+@pytest.mark.parametrize(
+    ("arrays", "layout", "signals", "labels"),
+    [
+        ({"X": SAMPLES, "y": np.arange(12) % 2}, {}, SAMPLES, "01" * 6),
+        ({"beats": SAMPLES, "labels": np.array(list("ababa"), object)}, {}, SAMPLES.T, "ababa"),
+        ({"X9_DE": SAMPLES[:, :1], "X9_FE": TONE}, {"array": "*_de"}, SAMPLES.T[:1], [""]),
+        ({"scope": np.c_[np.arange(400) / 8, TONE]}, {}, [TONE], [""]),
+        ({"y": TONE}, {}, [TONE], [""]),
+    ],
+)
+def test_matlab_files(tmp_path, arrays, layout, signals, labels):
+    savemat(tmp_path / "set.mat", {**arrays, "Fs": 8})
+    dataset = read_signals(tmp_path, layout=Layout(**layout))
+    assert_allclose(dataset.recordings.signals, signals)
+    assert (dataset.labels, dataset.recordings.sample_rate) == (list(labels), 8)
+
+
+def test_bad_matlab_files(tmp_path):
+    savemat(tmp_path / "a.mat", {"eeg": SAMPLES})
+    with pytest.raises(InputError, match="--by-column or --by-row"):
+        read_signals(tmp_path / "a.mat")
+    with pytest.raises(InputError, match="damaged"):
+        read(tmp_path / "a.mat", (tmp_path / "a.mat").read_bytes()[:200])
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         ("", "empty"),
         ("label,a,b\n", "no rows of numbers"),
-        (table("{l},{v}") + "2,1.5,2.5,3.5\n", "ragged: line 4"),
+        (table("{l},{v}") + "2,1.5,2.5,3.5\n", "line 4, column 5: the cell is empty"),
         (table("{l},{v}").replace("-3.5", "NaN"), "line 2 holds NaN"),
         (table("{l},{v}").replace("-3.5", "inf"), "line 2 holds infinity"),
         (table("{l},{v}").replace("-3.5", ""), "line 2, column 4: the cell is empty"),
         (table("{l},{v}").replace("-3.5", "#DIV/0!"), "line 2, column 4: '#DIV/0!'"),
         (table("{l},{v}", "label,a,b,c,d,e\n", ["a", "", "b"]), "line 3 has no class label"),
+        (table("{l},{v}", "", ["a", "#N/A", "b"]), "line 2 has no class label"),
+        (table("{l},{v}", "", ["a", "b", "Average"]), "line 3, 'Average', may be a summary"),
         ("n/a\n1\n2\n3\n4\n", "line 1, column 1: 'n/a'"),
         ("1\n2\n#REF!\n3\n4\n", "line 3, column 1: '#REF!'"),
         ("file,fold,label,seconds\ndog/1.wav,1,0,2.5\n", "describes other files"),
@@ -118,7 +282,7 @@ def test_a_time_column_gives_the_rate(tmp_path, header):
 )
 def test_a_bad_table_is_refused_by_file_and_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=f"signals.csv: .*{cause}"):
-        read(tmp_path / "signals.csv", content, expected=True)
+        read(tmp_path / "signals.csv", content, labelled=True)
 
 
 @pytest.mark.parametrize("width", [1, 2, 3, 4])
@@ -194,7 +358,7 @@ def test_array_files(tmp_path):
         ({"X": np.array([[1], [1, 2]], object)}, "Python objects"),
         ({"X": ROWS, "y": [1, 2]}, "3 signals but 2 labels"),
         ({"X": [[1, 2], [np.nan, 1]]}, "NaN"),
-        ({"a": ROWS, "b": ROWS}, "no array named X"),
+        ({"a": ROWS, "b": ROWS}, "no one array named X; choose with --array from: a, b"),
         ({"X": np.zeros((0, 5))}, "empty"),
     ],
 )

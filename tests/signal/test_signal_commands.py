@@ -7,9 +7,10 @@ import pytest
 import soundfile
 from numpy.testing import assert_allclose
 from PIL import Image
+from scipy.io import savemat
 
 from facerec.commands import run
-from facerec.signal import KLT, TFDClassifier, chirp_task, cohen
+from facerec.signal import KLT, TFDClassifier, chirp_task, cohen, read_signals
 
 
 @pytest.fixture
@@ -79,6 +80,69 @@ def test_evaluate_shows_the_baselines(signal, tones, protocol):
     assert {row["method"]: row["accuracy"] for row in report["results"]} == dict.fromkeys(
         ["tfd-classifier", "tuned-kernel", "wigner", "log-spectrogram"], 1
     )
+
+
+@pytest.mark.parametrize("sources", ["ucr", "ucr/A_TEST.ts ucr/A_TRAIN.tsv", "a.npz", "a.mat"])
+def test_evaluate_uses_the_given_split(signal, tmp_path, sources):
+    signals, labels = chirp_task(1, 14, seed=0, amplitude=20)
+    # The test split's labels are swapped, so only a model of the training split gets none right.
+    sides = {"train": (signals[:8].real, labels[:8]), "test": (signals[8:].real, 1 - labels[8:])}
+    (tmp_path / "ucr").mkdir()
+    arrays = {}
+    for side, (X, y) in sides.items():
+        lines = [f"{','.join(map(str, x))}:{label}\n" for x, label in zip(X, y, strict=True)]
+        name = tmp_path / "ucr" / f"A_{side.upper()}.ts"
+        name.write_text("@classLabel true 0 1\n@data\n" + "".join(lines))
+        np.savetxt(name.with_suffix(".tsv"), np.c_[y, X], delimiter="\t")
+        arrays |= {f"X_{side}": X, f"y_{side}": y}
+    np.savez("a.npz", **arrays)
+    savemat("a.mat", arrays)
+    status, out, _ = signal("evaluate", *sources.split(), "--json")
+    assert (status, json.loads(out)["results"][0]["confusion"]) == (0, [[0, 3], [3, 0]])
+    trained = json.loads(signal("train", *sources.split(), "--output", "m", "--json")[1])
+    assert trained["signals"] == (14 if " " in sources else 8)
+
+
+def test_evaluate_by_group_prints_and_draws_the_classes(signal, tones):
+    status, out, _ = signal("evaluate", tones, "--group-pattern", r"/(\d)", "--plot", "c.png")
+    lines = [line.split() for line in out.splitlines()]
+    assert (status, lines[1][0]) == (0, "tfd-classifier")
+    assert "4 folds of 4 groups" in out
+    assert ["low", "4", "1.000", "1.000", "1.000"] in lines
+    assert lines[-3:] == [["=high", "low"], ["=high", "4", "0"], ["low", "0", "4"]]
+    assert is_picture("c.png")
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.npz"])
+def test_evaluate_takes_groups_from_a_column_or_an_array(signal, name):
+    signals, labels = chirp_task(1, 12, seed=0, amplitude=20)
+    patients = np.arange(12) // 4
+    header = "patient,label," + ",".join(f"s{i}" for i in range(64))
+    np.savetxt("a.csv", np.c_[patients, labels, signals.real], delimiter=",", header=header)
+    np.savez("a.npz", X=signals.real, y=labels, patient=patients)
+    report = json.loads(signal("evaluate", name, "--group-column", "patient", "--json")[1])
+    assert (report["protocol"], report["results"][0]["accuracy"]) == ("3 folds of 3 groups", 1)
+
+
+@pytest.mark.parametrize("name", ["clean.wav", "clean.npy", "clean.csv"])
+def test_klt_restores_a_recording_without_its_noise(signal, name):
+    tone = 0.5 * np.sin(0.3 * np.arange(4001))
+    soundfile.write("a.wav", tone + 0.1 * np.random.default_rng(0).normal(size=4001), 8000)
+    assert signal("klt", "a.wav", "--components", 2, "--hop", 5, "--restored", name)[0] == 0
+    found = read_signals(name).recordings
+    assert np.mean((found.signals[0] - tone) ** 2) < 0.01 / 20
+    assert found.sample_rate == (8000 if name == "clean.wav" else None)
+
+
+@pytest.mark.parametrize("name", ["less.npy", "less.csv"])
+def test_restored_signals_miss_by_the_dropped_eigenvalues(signal, name):
+    signals = chirp_task(1, 30, seed=0)[0]
+    np.save("set.npy", signals)
+    report = json.loads(
+        signal("klt", "set.npy", "--components", 9, "--restored", name, "--json")[1]
+    )
+    errors = np.abs(read_signals(name).recordings.signals - signals) ** 2
+    assert errors.sum(axis=1).mean() == pytest.approx(report["mean_squared_error"])
 
 
 def test_klt_saves_what_the_library_gives(signal):
@@ -174,6 +238,12 @@ def test_reproduce(signal):
         ("klt two.npz --output two.npz", "left as it is"),
         ("klt two.npz --information nan", "--information"),
         ("klt two.npz --components 9", "n_components"),
+        ("klt long.npy --components 2 --restored long.npy", "left as it is"),
+        ("klt two.npz --components 2 --restored a.wav", "one at a time"),
+        ("klt two.npz --restored a.npy", "needs --information"),
+        ("evaluate two.npz --group-pattern (", "no regular expression"),
+        ("evaluate two.npz --group-pattern x", "finds nothing"),
+        ("evaluate two.npz --group-column who", "no array named who"),
         ("klt two.npz --frame 9", "as long as"),
         ("tfd long.npy --frame 0", "too long"),
         ("tfd long.npy --ambiguity", "too long"),

@@ -2,7 +2,8 @@
 
 import click
 
-from facerec.commands.signal.classify import evaluate, predict, train
+from facerec.commands.signal.classify import predict, train
+from facerec.commands.signal.evaluate import evaluate
 from facerec.commands.signal.klt import klt
 from facerec.commands.signal.reproduce import reproduce
 from facerec.commands.signal.tfd import tfd
@@ -12,6 +13,6 @@ from facerec.commands.signal.tfd import tfd
 def signal() -> None:
     """Transform, picture and classify signals.
 
-    A SOURCE or DATASET is a WAV, CSV, TSV, NPY or NPZ file, or a folder of them with a sub-folder
-    for each class.
+    A SOURCE or DATASET is a WAV, CSV, TSV, TS, NPY, NPZ or MAT file, or a folder of them with a
+    sub-folder for each class.
     """

@@ -1,4 +1,4 @@
-"""`facerec signal train`, `predict` and `evaluate`."""
+"""`facerec signal train` and `predict`."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,13 +15,12 @@ from facerec.commands.output import (
     note,
     printable,
     progress,
-    say,
     warn,
     write_json,
     write_rows,
 )
 from facerec.commands.signal import files
-from facerec.errors import InputError
+from facerec.commands.signal.datasets import labelled_signals, training_split
 
 if TYPE_CHECKING:
     from facerec.signal.io.reading import Dataset
@@ -50,7 +49,7 @@ def train(
     form: Format,
 ) -> None:
     """Train a classifier on labelled signals, and list the parts that it chose."""
-    dataset = _training_set(sources, reader)
+    dataset = training_split(labelled_signals(sources, reader), pooled=len(sources) > 1)
 
     from facerec.files.archives import check_writable
     from facerec.signal.classify.classifier import TFDClassifier
@@ -114,7 +113,7 @@ def _batches(
             reader.note(
                 path, f"its rate is below the model's {rate:g} Hz, so high bands are missing"
             )
-        names = signal_paths(path, len(content.signals))
+        names = signal_paths(path, content)
         for name, signal in zip(names, content.signals, strict=True):
             batch.append((name, resample(signal, own_rate, rate)))
             if length and len(batch[-1][1]) != length:
@@ -125,94 +124,6 @@ def _batches(
                 batch, samples = [], 0
     if batch:
         yield batch
-
-
-@click.command()
-@click.argument("sources", metavar="DATASET...", nargs=-1, required=True, type=files.SOURCE)
-@click.option("--test", type=files.SOURCE, metavar="DATASET", help="Test on these, not by folds.")
-@click.option("--folds", type=click.IntRange(min=2), metavar="K", help="Folds.  [default: 5]")
-@click.option("--seed", type=click.IntRange(min=0), default=0, help="Deals the folds.")
-@options.jobs
-@files.reader
-@options.output_format
-def evaluate(
-    sources: tuple[Path, ...],
-    test: Path | None,
-    folds: int | None,
-    seed: int,
-    jobs: int | None,
-    reader: files.Reader,
-    form: Format,
-) -> None:
-    """Measure the classifier beside the paper's kernel, Wigner and a log spectrogram.
-
-    A DATASET folder that holds just `train` and `test` is taken for that split.
-    """
-    if test and folds:
-        raise click.UsageError("choose --test or --folds, not both")
-    if not test and len(sources) == 1 and (split := _split_in(sources[0])):
-        sources, test = split[:1], None if folds else split[1]
-    dataset = _training_set(sources, reader)
-    probes = reader.read([test], labelled=True) if test else None
-
-    from facerec.signal.classify.comparison import MAX_BASELINE_SIGNALS, compare
-
-    if len(dataset.paths) > MAX_BASELINE_SIGNALS:
-        note(f"The three baselines train on at most {MAX_BASELINE_SIGNALS:,} signals")
-    scores = compare(
-        dataset.recordings,
-        dataset.labels,
-        probes.recordings if probes else None,
-        _spelled_as(dataset, probes) if probes else None,
-        folds=folds or 5,
-        seed=seed,
-        n_jobs=jobs,
-        progress=lambda steps: progress(steps, "Evaluating", total=len(steps), unit="fit"),
-    )
-    tested = len((probes or dataset).paths)
-    protocol = f"tested on {test}" if test else f"{min(folds or 5, tested)} folds"
-    results = [{"method": score.method, "accuracy": score.accuracy.value} for score in scores]
-    for result, score in zip(results, scores, strict=True):
-        low, high = score.accuracy.low, score.accuracy.high
-        result |= {"interval": [low, high]} if form == "json" else {"low": low, "high": high}
-    if form == "json":
-        write_json({"protocol": protocol, "signals": tested, "results": results})
-        return
-    write_rows(results, form)
-    if form == "table":
-        say(f"{counted(tested, 'signal')}, {protocol}; low and high bound a 95% interval.")
-
-
-def _split_in(folder: Path) -> tuple[Path, Path] | None:
-    """The `train` and `test` sub-folders, if the folder has no others."""
-    inside = folder.iterdir() if folder.is_dir() else ()
-    found = {path.name.lower(): path for path in inside if path.is_dir() and path.name[0] != "."}
-    return (found["train"], found["test"]) if found.keys() == {"train", "test"} else None
-
-
-def _training_set(sources: tuple[Path, ...], reader: files.Reader) -> "Dataset":
-    for source in sources:
-        if split := _split_in(source):
-            raise InputError(f"{source} holds a split, not classes; name {split[0]} instead")
-    dataset = reader.read(sources, labelled=True)
-    recordings = dataset.recordings
-    if len(set(recordings.rates) - {None}) > 1:
-        note(f"The rates differ; all are resampled to the lowest, {recordings.sample_rate:g} Hz")
-    lengths = [len(signal) for signal in recordings.signals]
-    if min(lengths) != max(lengths):
-        note(f"The lengths differ, from {min(lengths):,} to {max(lengths):,} samples")
-    return dataset
-
-
-def _spelled_as(dataset: "Dataset", probes: "Dataset") -> list[str]:
-    """The test set's labels, spelled as in training."""
-    from facerec.names import name_key
-
-    known = {name_key(label): label for label in set(dataset.labels)}
-    labels = [known.get(name_key(label), label) for label in probes.labels]
-    if strange := sorted(set(labels) - set(known.values())):
-        warn(f"test classes that were not trained on count as errors: {', '.join(strange[:10])}")
-    return labels
 
 
 def _draw_tuning(dataset: "Dataset", title: str, path: Path) -> None:

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,8 +16,8 @@ from facerec.files.writing import whole_file
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from facerec.signal.io.content import Layout
     from facerec.signal.io.reading import Dataset
-    from facerec.signal.io.sheets import Layout
 
 SOURCE = click.Path(path_type=Path)
 
@@ -53,7 +53,7 @@ class Reader:
 
         return read_signals(
             *sources,
-            layout=replace(self.layout, expected=labelled),
+            layout=replace(self.layout, labelled=labelled),
             sample_rate=self.sample_rate,
             skip=self.unusable.report,
             note=self.note,
@@ -61,27 +61,53 @@ class Reader:
 
 
 def reader(command: Command) -> Command:
-    """--sample-rate, --label-column and --by-column, as `reader`."""
+    """The options that say how files are read, and any that `groups` adds, as `reader`."""
 
     @click.option("--sample-rate", type=POSITIVE, metavar="HZ", help="For files that state none.")
     @click.option(
         "--label-column",
         default="auto",
-        metavar="WHICH",
-        help="A table's column of classes: first, last, none or its heading.  [default: found]",
+        metavar="COLUMN",
+        help="A table's classes: a heading, a number, first, last or none.  [default: found]",
     )
-    @click.option("--by-column", is_flag=True, help="A table's signals are columns, not rows.")
+    @click.option(
+        "--time-column", default="auto", metavar="COLUMN", help="Its times.  [default: found]"
+    )
+    @click.option(
+        "--ignore-column",
+        "ignored",
+        multiple=True,
+        metavar="COLUMN",
+        help="Leave it out; repeatable.",
+    )
+    @click.option(
+        "--by-column/--by-row", default=None, help="Which way its signals run.  [default: found]"
+    )
+    @click.option("--array", metavar="NAME", help="The signals in an NPZ or MAT file; * is wild.")
     @functools.wraps(command)
-    def reading(
-        *, sample_rate: float | None, label_column: str, by_column: bool, **rest: Any
-    ) -> None:
-        from facerec.signal.io.sheets import Layout
+    def reading(*, sample_rate: float | None, **rest: Any) -> None:
+        from facerec.signal.io.content import Layout
 
+        layout = Layout(**{f.name: rest.pop(f.name) for f in fields(Layout) if f.name in rest})
         with Unusable() as unusable:
-            layout = Layout(label_column, by_column)
             command(reader=Reader(layout, sample_rate, unusable, set()), **rest)
 
     return reading
+
+
+def groups(command: Command) -> Command:
+    """--group-column and --group-pattern, which `reader` takes into its layout."""
+    column = click.option(
+        "--group-column",
+        metavar="COLUMN",
+        help="Keep each group (a speaker, a patient) in one fold; this column or array names it.",
+    )
+    pattern = click.option(
+        "--group-pattern",
+        metavar="REGEX",
+        help="Or this finds it in a file's path: '_(.+)_' finds ada in 7/7_ada_1.wav.",
+    )
+    return column(pattern(command))
 
 
 def _target(name: str, suffixes: Sequence[str], help: str) -> Callable[[Command], Command]:
@@ -102,6 +128,13 @@ def plot_option(what: str) -> Callable[[Command], Command]:
 
 def arrays_option(what: str) -> Callable[[Command], Command]:
     return _target("--output", (".npz",), f"Save {what} (.npz).")
+
+
+restored_option = _target(
+    "--restored",
+    (".wav", ".npy", ".csv"),
+    "Write the signals as the kept coefficients restore them (.wav, .npy or .csv).",
+)
 
 
 def save_figure(figure: "Figure", path: Path) -> None:

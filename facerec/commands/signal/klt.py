@@ -36,6 +36,7 @@ _TABLE_ROWS = 16
 )
 @click.option("--hop", type=click.IntRange(min=1), metavar="N", help="Samples from frame to frame.")
 @files.arrays_option("the coefficients, components, eigenvalues and mean")
+@files.restored_option
 @files.plot_option("the spectrum and the basis")
 @files.reader
 @options.output_format
@@ -46,6 +47,7 @@ def klt(
     frame_length: int | None,
     hop: int | None,
     output: Path | None,
+    restored: Path | None,
     plot: Path | None,
     reader: files.Reader,
     form: Format,
@@ -53,17 +55,27 @@ def klt(
     """Fit the Karhunen-Loève transform, and compare it with the DCT."""
     if information and components:
         raise click.UsageError("choose --information or --components, not both")
+    if restored and restored.exists():
+        # Nothing tells an earlier result from a recording.
+        raise click.UsageError(f"{restored} exists, so it is left as it is")
+    if restored and not (information or components):
+        raise click.UsageError("--restored needs --information or --components")
     recordings = reader.read(sources).recordings
 
     import numpy as np
 
     from facerec.signal.checks import check_bytes
+    from facerec.signal.io.writing import write_signals
     from facerec.signal.klt import KLT
 
-    batches = _batches(recordings.at(recordings.sample_rate), frame_length, hop)
+    signals = recordings.at(recordings.sample_rate)
+    batches = _batches(signals, frame_length, hop)
     model = KLT(information, components)
     for batch in batches:
         model.partial_fit(batch)
+    if restored:
+        write_signals(restored, [model.restore(s, hop) for s in signals], recordings.sample_rate)
+        note(f"Wrote {restored}")
     if output:
         check_bytes("the coefficients", 16 * model.n_samples_seen_ * model.n_components_)
         files.save_results(
