@@ -6,8 +6,9 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from facerec.commands.output import Row, say, write_rows
+from facerec.commands.output import say, write_rows
 from facerec.gallery import Gallery
+from facerec.rows import Row
 from facerec.sources import Sample, load_dataset, sample_folder
 
 _PEOPLE = 8

@@ -111,11 +111,7 @@ def _exists(sample: Sample) -> bool:
 def _report(outcome: Enrolment, form: Format) -> None:
     for given, enrolled in outcome.respelled.items():
         warn(f"{given!r} was taken to be {enrolled!r}, who is already enrolled")
-    rows = [
-        {"name": n, "added": outcome.added.get(n, 0), "unchanged": outcome.unchanged.get(n, 0)}
-        for n in outcome.added | outcome.unchanged
-    ]
-    write_rows(rows, form)
+    write_rows(outcome.rows(), form)
     added = counted(sum(outcome.added.values()), "face")
     persons = counted(len(outcome.added), "person", "people")
     note(f"Added {added} of {persons}." if outcome.added else "Nothing was new.")

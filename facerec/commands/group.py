@@ -9,10 +9,11 @@ import click
 
 from facerec.commands import NOTHING_DONE, options
 from facerec.commands.inputs import samples_of, sources
-from facerec.commands.output import Format, Row, Unusable, counted, note, progress, write_rows
+from facerec.commands.output import Format, Unusable, counted, note, progress, write_rows
 from facerec.errors import InputError
 from facerec.grouping import Grouping, group_faces, save_grouping
-from facerec.grouping.files import COLUMNS, is_contact_sheet
+from facerec.grouping.files import is_contact_sheet, manifest_rows
+from facerec.rows import Row
 from facerec.sources import Sample
 
 _MANIFEST = "groups.csv"
@@ -100,13 +101,9 @@ def _report(grouping: Grouping, manifest: Path, sheets: list[Path], form: Format
 
 def _rows(grouping: Grouping, form: Format) -> Iterator[Row]:
     """A row for each group for people, and for each face for programs."""
+    if form != "table":
+        yield from grouping.rows() if form == "json" else manifest_rows(grouping)
+        return
     for number, faces in enumerate(grouping.groups, 1):
-        if form == "table":
-            shown = [face.path for face in faces[:_EXAMPLES]] + ["..."] * (len(faces) > _EXAMPLES)
-            yield {"group": number, "faces": len(faces), "photos": ", ".join(shown)}
-        elif form == "json":
-            yield from ({"path": f.path, "group": number, "box": list(f.box)} for f in faces)
-        else:
-            yield from (
-                dict(zip(COLUMNS, (f.path, "", number, *f.box), strict=True)) for f in faces
-            )
+        shown = [face.path for face in faces[:_EXAMPLES]] + ["..."] * (len(faces) > _EXAMPLES)
+        yield {"group": number, "faces": len(faces), "photos": ", ".join(shown)}

@@ -4,18 +4,17 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import click
 
 from facerec.commands import NOTHING_DONE, options
 from facerec.commands.inputs import existing_gallery, gallery_path, samples_of, sources
-from facerec.commands.output import Format, Row, Unusable, progress, warn, write_rows
+from facerec.commands.output import Format, Unusable, progress, warn, write_rows
 from facerec.gallery import IdentifiedPhoto
+from facerec.gallery.results import TIME_FIELDS, VERDICT_FIELDS
+from facerec.rows import Row
 
-_VERDICT = ["path", "status", "name", "score", "threshold"]
 _BOX = ["x", "y", "width", "height"]
-_TIMES = ["start", "end"]
 _VIDEO = re.compile(
     r"camera:\d+|.*\.(?i:mp4|m4v|mov|3gp|avi|mkv|webm|mpe?g|ts|m2?ts|flv|wmv|ogv)", re.DOTALL
 )
@@ -108,43 +107,25 @@ def write_photos(
     photos: Iterable[IdentifiedPhoto], form: Format, candidates: int, *, timed: bool = False
 ) -> None:
     """Print a row for each face, and one for each photo that has none. Video is `timed`."""
-    times = _TIMES if timed else []
-    rows = (row for photo in photos for row in _rows(photo, times))
+    times = TIME_FIELDS if timed else ()
+    rows = (row for photo in photos for row in photo.rows(timed=timed))
     if form == "json":
         write_rows(rows, form)
     elif form == "csv":
         ranks = [f"{c}_{r + 1}" for r in range(candidates) for c in ("candidate", "score")]
-        write_rows(map(_for_csv, rows), form, [*_VERDICT, *times, *_BOX, *ranks, "error"])
+        write_rows(map(_for_csv, rows), form, [*VERDICT_FIELDS, *times, *_BOX, *ranks, "error"])
     else:
         write_rows((_for_table(row) for row in rows if row["status"] != "error"), form)
 
 
-def _rows(photo: IdentifiedPhoto, times: list[str]) -> Iterator[dict[str, Any]]:
-    for face in photo.faces:
-        yield {
-            "path": photo.path,
-            "status": "unknown" if face.name is None else "match",
-            "name": face.name,
-            "score": face.score,
-            "threshold": face.threshold,
-            **{key: getattr(face, key, None) for key in times},
-            "box": list(face.box),
-            "candidates": [candidate._asdict() for candidate in face.candidates],
-        }
-    if not photo.faces:
-        row = dict.fromkeys([*_VERDICT, *times, "box"]) | {"path": photo.path, "candidates": []}
-        error = {"status": "error", "error": photo.error}
-        yield row | ({"status": "no_face"} if photo.error is None else error)
-
-
-def _for_csv(row: dict[str, Any]) -> Row:
+def _for_csv(row: Row) -> Row:
     flat = row | dict(zip(_BOX, row["box"] or (), strict=False))
     for rank, candidate in enumerate(row["candidates"], 1):
         flat |= {f"candidate_{rank}": candidate["name"], f"score_{rank}": candidate["score"]}
     return flat
 
 
-def _for_table(row: dict[str, Any]) -> Row:
+def _for_table(row: Row) -> Row:
     candidates = ", ".join(f"{c['name']} {c['score']:.3f}" for c in row["candidates"])
     box = row["box"] and ",".join(map(str, row["box"]))
     return row | {"box": box, "candidates": candidates or None}

@@ -2,10 +2,9 @@
 
 import csv
 import json
-import math
 import sys
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from io import TextIOWrapper
 from itertools import chain, islice
@@ -14,9 +13,10 @@ from typing import Literal, TypeVar
 import click
 
 from facerec.parallel import batched
+from facerec.rows import Row as Row
+from facerec.rows import json_safe
 
 Format = Literal["table", "json", "csv"]
-Row = Mapping[str, object]
 Item = TypeVar("Item")
 
 SOME_INPUTS_UNUSED = 1
@@ -111,16 +111,8 @@ def _bars_lifted() -> AbstractContextManager[object]:
 
 
 def write_json(row: Row) -> None:
-    """Print one object on one line. JSON has no NaN or infinity, so they become null."""
-    print(json.dumps(_finite(row)))
-
-
-def _finite(value: object) -> object:
-    if isinstance(value, Mapping):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    """Print one object on one line."""
+    print(json.dumps(json_safe(row)))
 
 
 def write_rows(rows: Iterable[Row], form: Format, columns: Sequence[str] | None = None) -> None:

@@ -11,6 +11,7 @@ from facerec.gallery.results import (
     Info,
     Mislabelled,
     Skipped,
+    people_rows,
 )
 from facerec.gallery.snapshot import Snapshot
 
@@ -27,4 +28,5 @@ __all__ = [
     "Skipped",
     "SkippedPhotoWarning",
     "Snapshot",
+    "people_rows",
 ]

@@ -1,12 +1,20 @@
-"""What a gallery's methods return."""
+"""What a gallery's methods return, and the rows that programs get of it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
+from facerec.files.folders import natural_key
 from facerec.recognizer import Box, Settings
+from facerec.rows import Row
+
+VERDICT_FIELDS = ("path", "status", "name", "score", "threshold")
+TIME_FIELDS = ("start", "end")
 
 
 class Candidate(NamedTuple):
+    """An enrolled person, and a face's score for them."""
+
     name: str
     score: float
 
@@ -25,6 +33,18 @@ class IdentifiedFace:
     box: Box
     candidates: list[Candidate]
 
+    def row(self, *, timed: bool = False) -> Row:
+        """Its fields in `identify --json`, but for the path. `timed` adds those of a video."""
+        return {
+            "status": "unknown" if self.name is None else "match",
+            "name": self.name,
+            "score": self.score,
+            "threshold": self.threshold,
+            **{key: getattr(self, key, None) for key in TIME_FIELDS if timed},
+            "box": list(self.box),
+            "candidates": [candidate._asdict() for candidate in self.candidates],
+        }
+
 
 @dataclass(frozen=True)
 class IdentifiedPhoto:
@@ -33,6 +53,14 @@ class IdentifiedPhoto:
     path: str
     faces: list[IdentifiedFace]
     error: str | None = None
+
+    def rows(self, *, timed: bool = False) -> list[Row]:
+        """What `identify --json` prints: a row for each face, or one for a photo without any."""
+        if self.faces:
+            return [{"path": self.path, **face.row(timed=timed)} for face in self.faces]
+        empty = dict.fromkeys([*VERDICT_FIELDS, *(TIME_FIELDS if timed else ()), "box"])
+        row = empty | {"path": self.path, "status": "no_face", "candidates": []}
+        return [row if self.error is None else row | {"status": "error", "error": self.error}]
 
 
 @dataclass(frozen=True)
@@ -44,8 +72,14 @@ class EnrolledFace:
     path: str
     box: Box
 
+    def row(self) -> Row:
+        """What `list --faces --json` prints."""
+        return {"face": self.id, "name": self.name, "path": self.path}
+
 
 class Skipped(NamedTuple):
+    """A photo that was not enrolled, and why."""
+
     path: str
     reason: str
 
@@ -63,14 +97,30 @@ class Enrolment:
     skipped: list[Skipped] = field(default_factory=list)
     respelled: dict[str, str] = field(default_factory=dict)
 
+    def rows(self) -> list[Row]:
+        """What `enroll --json` prints: a row for each person."""
+        return [
+            {"name": n, "added": self.added.get(n, 0), "unchanged": self.unchanged.get(n, 0)}
+            for n in self.added | self.unchanged
+        ]
+
 
 @dataclass(frozen=True)
 class Info:
+    """A gallery's numbers of people and faces, its settings, and its file's format and size."""
+
     people: int
     faces: int
     settings: Settings
     format_version: int
     file_bytes: int
+
+    def row(self) -> Row:
+        """What `info --json` prints, but for the path."""
+        facts = asdict(self)
+        settings = facts.pop("settings")
+        settings["framing"] = settings.pop("faces")
+        return {**facts, **settings}
 
 
 @dataclass(frozen=True)
@@ -87,3 +137,25 @@ class Findings:
 
     mislabelled: list[Mislabelled]
     enrolled_twice: list[tuple[str, str]]
+
+    def rows(self) -> list[Row]:
+        """What `check --json` prints: a row for each finding."""
+        mislabelled: list[Row] = [
+            {
+                "finding": "mislabelled",
+                "name": suspect.face.name,
+                "resembles": suspect.resembles,
+                "face": suspect.face.id,
+                "path": suspect.face.path,
+            }
+            for suspect in self.mislabelled
+        ]
+        return mislabelled + [
+            {"finding": "enrolled_twice", "name": first, "resembles": second}
+            for first, second in self.enrolled_twice
+        ]
+
+
+def people_rows(people: Mapping[str, int]) -> list[Row]:
+    """What `list --json` prints of `Gallery.people()`: a row for each person, by name."""
+    return [{"name": name, "faces": people[name]} for name in sorted(people, key=natural_key)]

@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from facerec.files.writing import write_new
 from facerec.grouping.sheets import contact_sheets
 from facerec.grouping.sorting import Grouping
 from facerec.imaging.draw import save_new
+from facerec.rows import Row
 
 COLUMNS = ("path", "name", "group", "x", "y", "width", "height")
 _SHEET = re.compile(r".+\.contact-sheet-[\d-]+\.jpg")
@@ -26,12 +28,11 @@ def save_grouping(
     Raises OutputError at the first file that cannot be written whole.
     """
     text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(COLUMNS)
+    writer = csv.DictWriter(text, COLUMNS)
+    writer.writeheader()
     folder = Path(manifest).parent.resolve()
-    for number, group in enumerate(grouping.groups, 1):
-        for face in group:
-            writer.writerow([csv_cell(_seen_from(folder, face.path)), "", number, *face.box])
+    for row in manifest_rows(grouping):
+        writer.writerow(row | {"path": csv_cell(_seen_from(folder, row["path"]))})
     # Without the byte-order mark, Excel garbles letters beyond ASCII.
     encoding = "ascii" if text.getvalue().isascii() else "utf-8-sig"
     path = write_new(Path(manifest), text.getvalue().encode(encoding, "backslashreplace"))
@@ -39,6 +40,12 @@ def save_grouping(
         save_new(sheet, path.with_name(f"{path.stem}.contact-sheet-{page}.jpg"))
         for page, sheet in enumerate(contact_sheets(grouping.groups), 1)
     ]
+
+
+def manifest_rows(grouping: Grouping) -> Iterator[Row]:
+    """What `group --csv` prints: a row for each face, with its name left to fill in."""
+    for row in grouping.rows():
+        yield dict(zip(COLUMNS, (row["path"], "", row["group"], *row["box"]), strict=True))
 
 
 def is_contact_sheet(path: str) -> bool:

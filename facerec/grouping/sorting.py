@@ -20,6 +20,7 @@ from facerec.recognizer import DEFAULT_DETECTOR, DEFAULT_FEATURES, Box, Recogniz
 from facerec.recognizer.matcher import check_threshold
 from facerec.recognizer.recognizer import ModelInput
 from facerec.recognizer.scan import ScannedPhoto, Scanner
+from facerec.rows import Row
 from facerec.sources import Sample
 from facerec.sources.sample import as_samples
 from facerec.types import Array, NetworkFolder, Pixels
@@ -50,6 +51,14 @@ class Grouping:
     threshold: float
     faceless: list[str]
     skipped: list[tuple[str, str]]
+
+    def rows(self) -> list[Row]:
+        """What `group --json` prints: a row for each face, with its group's number from 1."""
+        return [
+            {"path": face.path, "group": number, "box": list(face.box)}
+            for number, faces in enumerate(self.groups, 1)
+            for face in faces
+        ]
 
 
 def group_faces(

@@ -9,6 +9,10 @@ import pytest
 from gallery.support import SAMPLE, TEAM, folder_bytes, images, scene, team
 from PIL import Image
 
+from facerec import Gallery
+from facerec.gallery import people_rows
+from facerec.rows import json_safe
+
 ADA, ZOE = images("Ada", 1)[0], images("Zoë", 1)[0]
 
 
@@ -230,3 +234,16 @@ def test_a_rate_and_a_threshold_exclude_each_other(facerec, path, sample, comman
     status, out, err = facerec(*arguments, "--threshold", 0.5, "--far", 0.01)
     assert (status, out) == (2, "")
     assert "--far or --threshold, not both" in err
+
+
+def test_the_library_gives_the_rows_that_the_commands_print(facerec, path, sample, tmp_path):
+    gallery, photos = Gallery(path), [str(sample / "s5" / "9.png"), str(tmp_path / "gone.jpg")]
+    expected = {
+        ("identify", *photos): [r for photo in gallery.identify_many(photos) for r in photo.rows()],
+        ("list",): people_rows(gallery.people()),
+        ("list", "--faces"): [face.row() for face in gallery.faces()],
+        ("info",): [{"path": str(path), **gallery.info().row()}],
+    }
+    for (command, *arguments), rows in expected.items():
+        assert rows
+        assert facerec(command, path, *arguments, "--json").rows == json_safe(rows)
