@@ -156,13 +156,18 @@ def test_it_is_created_where_there_are_no_hard_links(tmp_path, monkeypatch):
 
 
 READ_ONLY_USER = """
-import os, sys
+import ctypes, os, sys
 from facerec import Gallery, FacerecError
-warm, path, image = sys.argv[1:]
-image = open(image, "rb").read()
-Gallery(warm).identify(image)  # Imports everything while the library can still be read.
+path, image = sys.argv[1:]
 if os.getuid() == 0:
-    os.setuid(65534)  # Permissions do not bind root.
+    # Permissions do not bind root, and another user may be unable to read the installation.
+    # So stay root, without the capability to write everywhere.
+    libc, version_3, dac_override = ctypes.CDLL(None), 0x20080522, 1 << 1
+    header, sets = (ctypes.c_uint32 * 2)(version_3, 0), (ctypes.c_uint32 * 6)()
+    assert libc.capget(header, sets) == 0
+    sets[0] &= ~dac_override  # effective
+    sets[1] &= ~dac_override  # permitted
+    assert libc.capset(header, sets) == 0
 print(Gallery(path).identify(image)[0].name)
 try:
     Gallery(path).rename("Ada", "Eve")
@@ -174,12 +179,14 @@ except FacerecError as error:
 @posix_only
 @pytest.mark.parametrize("file_mode", [0o444, 0o666])
 def test_a_read_only_gallery_still_identifies(path, file_mode):
+    if os.getuid() == 0 and sys.platform != "linux":
+        pytest.skip("only on Linux can root be bound by permissions")
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "g")
         copy.write_bytes(path.read_bytes())
         copy.chmod(file_mode)
         Path(folder).chmod(0o555)
-        command = [sys.executable, "-c", READ_ONLY_USER, path, copy, *images("Ada", 1)]
+        command = [sys.executable, "-c", READ_ONLY_USER, copy, *images("Ada", 1)]
         name, refusal = subprocess.check_output(command, text=True).splitlines()
         assert name == "Ada"
         assert "read-only" in refusal
