@@ -1,8 +1,12 @@
 import pkgutil
 import re
+import tomllib
+from itertools import chain
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from facerec.commands import COMMANDS, cli
 
@@ -51,3 +55,16 @@ def documented_names():
 @pytest.mark.parametrize("name", documented_names())
 def test_every_documented_name_can_be_imported(name):
     assert pkgutil.resolve_name(name) is not None
+
+
+def test_every_library_that_the_tests_need_is_pinned():
+    project = tomllib.loads(text(ROOT / "pyproject.toml"))["project"]
+    extras = project["optional-dependencies"]
+    needed = chain(project["dependencies"], *(extras[e] for e in ("test", "lint", "dask", "onnx")))
+    lines = [line for line in text(ROOT / "constraints.txt").splitlines() if line[0] != "#"]
+    pins = [(canonicalize_name(pin.name), *pin.specifier) for pin in map(Requirement, lines)]
+    assert {specifier.operator for _, specifier in pins} == {"=="}
+    for wanted in map(Requirement, needed):
+        versions = [pin.version for name, pin in pins if name == canonicalize_name(wanted.name)]
+        assert versions or wanted.name == "facerec", wanted
+        assert all(version in wanted.specifier for version in versions), wanted
