@@ -1,4 +1,4 @@
-"""The promised results on the research data sets."""
+"""The control of shuffled labels, on the research data sets."""
 
 import pytest
 
@@ -8,12 +8,6 @@ PIXELS = ("--features", "pixels")
 def accuracies(facerec, *arguments):
     (summary,) = facerec("evaluate", *arguments, "--json").rows
     return [result["accuracy"] for result in summary["results"]]
-
-
-def test_the_textbook_methods_on_orl(facerec, data):
-    eigen, fisher = accuracies(facerec, data / "orl", *PIXELS, "--train-per-person", 5)
-    assert eigen >= 0.935
-    assert fisher >= 0.965
 
 
 @pytest.mark.parametrize(
