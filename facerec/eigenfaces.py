@@ -39,6 +39,13 @@ class Eigenfaces(SubspaceEstimator[PrincipalAxes]):
     mean_ : (features,)
     n_components_, n_samples_seen_, n_features_in_ : int
     image_shape_ : the shape of one training image, or None if they came as rows
+
+    Examples
+    --------
+    >>> images = np.random.default_rng(0).random((20, 8, 6))
+    >>> model = Eigenfaces(n_components=5).fit(images)
+    >>> model.components_.shape, model.transform(images).shape, model.reconstruct(images).shape
+    ((5, 48), (20, 5), (20, 8, 6))
     """
 
     def __init__(
@@ -68,6 +75,7 @@ class Eigenfaces(SubspaceEstimator[PrincipalAxes]):
 
     @property
     def explained_variance_ratio_(self) -> Array:
+        """Each axis's share `(n_components_,)` of all the variance."""
         return self.eigenvalues_ / self._axes.total_variance
 
     def transform(self, X: ArrayLike) -> Array:

@@ -42,6 +42,14 @@ class Fisherfaces(SubspaceEstimator[FisherAxes]):
     classes_ : the distinct labels
     n_components_, n_samples_seen_, n_features_in_ : int
     image_shape_ : the shape of one training image, or None if they came as rows
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> images = np.random.default_rng(0).random((12, 8, 6))
+    >>> model = Fisherfaces().fit(images, ["Ada", "Grace", "Mary"] * 4)
+    >>> model.components_.shape, model.transform(images).shape
+    ((2, 48), (12, 2))
     """
 
     classes_: Array
@@ -81,6 +89,7 @@ class Fisherfaces(SubspaceEstimator[FisherAxes]):
 
     @property
     def shrinkage_(self) -> float:
+        """The shrinkage that was used, from 0 to 1."""
         return self._axes.shrinkage
 
     def _check_settings(self, features: int) -> None:

@@ -30,6 +30,12 @@ class NearestNeighbor(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
     classes_ : the distinct labels
     n_samples_fit_, n_features_in_ : int
     image_shape_ : the shape of one training image, or None if they came as rows
+
+    Examples
+    --------
+    >>> model = NearestNeighbor(metric="cosine").fit([[1, 0], [0, 1]], ["Ada", "Grace"])
+    >>> model.predict([[5, 1], [1, 2]]).tolist()
+    ['Ada', 'Grace']
     """
 
     def __init__(self, metric: str = "euclidean") -> None:

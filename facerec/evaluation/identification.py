@@ -44,6 +44,7 @@ class Identification(Result):
 
     @cached_property
     def cmc(self) -> Doubles:
+        """Entry k - 1 is the share of probes whose person is among the first k candidates."""
         people = max(len(trial.people) for trial in self.trials)
         return metrics.cmc(self.ranks, min(people, LONGEST_CMC))
 
@@ -102,6 +103,7 @@ class Identification(Result):
         ]
 
     def confused(self) -> list[Summary]:
+        """The commonest mistakes: who was taken for whom, and how often."""
         names = self.corpus.names
         commonest = metrics.most_confused(self.outcomes.people, self._answers)[:CONFUSIONS_KEPT]
         return [

@@ -34,7 +34,15 @@ def write_report(
     title: str = "Face recognition results",
     command: str | None = None,
 ) -> None:
-    """Write the report. `command` is what repeats the run, to be shown beside the versions."""
+    """Write the report, readable by its owner alone. Raises OutputError.
+
+    Parameters
+    ----------
+    evaluation : what `evaluate` returned.
+    path : the HTML file, which replaces only an earlier report.
+    title : the page's heading.
+    command : what repeats the run, to be shown beside the versions.
+    """
     summary, corpus = evaluation.summary(), evaluation.corpus
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).parent),

@@ -64,10 +64,12 @@ class Result:
 
     @property
     def label(self) -> str:
+        """Such as "fisherfaces on texture"."""
         return f"{self.method} on {self.features}"
 
     @cached_property
     def outcomes(self) -> Outcomes:
+        """Right or wrong, for each trial of every split."""
         raise NotImplementedError
 
     @cached_property
@@ -102,6 +104,7 @@ class Result:
         return sorted(rows, key=lambda row: natural_key(row["value"]))
 
     def summary(self) -> Summary:
+        """Its figures as plain data, as `facerec evaluate --json` prints them."""
         return {
             "method": self.method,
             "features": self.features,

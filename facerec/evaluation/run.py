@@ -69,6 +69,13 @@ def evaluate(
     model, models, descriptor : as for a gallery.
     jobs : workers; by default every core. As in joblib, -2 is all but one.
     progress : such as `tqdm`.
+
+    Examples
+    --------
+    >>> from facerec.evaluation import RandomSplits
+    >>> (result,) = evaluate("sample", RandomSplits(5, repeats=2), [Settings()]).results
+    >>> result.label, result.accuracy.value > 0.95
+    ('fisherfaces on texture', True)
     """
     protocol = protocol or KFold()
     systems = list(dict.fromkeys(systems or [Settings(method=name) for name in SIDE_BY_SIDE]))

@@ -34,6 +34,7 @@ class Sweep:
 
     @property
     def points(self) -> list[float]:
+        """The values to measure at, ascending."""
         values = sorted(set(SWEEPS[self.over] if self.values is None else self.values))
         return [
             int(v) if self.over == "components" and float(v).is_integer() else v for v in values

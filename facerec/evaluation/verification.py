@@ -145,6 +145,7 @@ class Verification(Result):
 
     @cached_property
     def thresholds(self) -> Doubles:
+        """The threshold `(pairs,)` of each pair's fold, in the list's order."""
         return self._in_order([np.full(len(v.scores), v.threshold) for v in self.verdicts])
 
     @cached_property

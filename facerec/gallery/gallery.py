@@ -42,15 +42,39 @@ class SkippedPhotoWarning(UserWarning):
 
 
 class Gallery:
-    """The people to recognise, kept in the file at `path`, which the first enrolment creates.
-
-    `method`, `features`, `detector`, `faces` and `model` (a file made by `facerec train`) shape a
-    new gallery; an existing one keeps its own, and raises GalleryError if they contradict it.
-    `models` is a folder of pretrained networks, `descriptor` a plug-in, and `jobs` the number of
-    workers (by default, every core).
+    """The people to recognise, kept in one file, which the first enrolment creates.
 
     Every change is one transaction. Threads may share a Gallery, and each call sees what other
-    processes have changed.
+    processes have changed. An image is a path, a file's bytes, a Pillow image, or an array:
+    `(height, width)` if grey, else `(height, width, 3)` in RGB.
+
+    Parameters
+    ----------
+    path : the gallery's file.
+    method : "fisherfaces" (the default) or "eigenfaces".
+    features : the descriptor, one of `facerec.recognizer.FEATURES`.
+    detector : one of `facerec.recognizer.DETECTORS`.
+    faces : "detect" for whole photos, "cropped" for faces already cut out; by default it is decided
+        from the first enrolment.
+    model : a general model made by `facerec train`, in place of the bundled one.
+    descriptor : a plug-in, in place of `features`. This option and those above shape a new gallery.
+        An existing one keeps its own, and raises GalleryError if they contradict it.
+    models : a folder of pretrained networks.
+    jobs : workers; by default every core. As in joblib, -2 is all but one.
+
+    Examples
+    --------
+    >>> from facerec.sources import sample_folder
+    >>> ada, stranger = sample_folder() / "s5", sample_folder() / "s6"
+    >>> gallery = Gallery("team.facerec")
+    >>> gallery.enroll("Ada", [ada / "1.png", ada / "2.png"]).added
+    {'Ada': 2}
+    >>> [face.name for face in gallery.identify(ada / "3.png")]
+    ['Ada']
+    >>> [face.name for face in gallery.identify(stranger / "1.png")]
+    [None]
+    >>> gallery.remove("Ada")
+    2
     """
 
     def __init__(
@@ -104,9 +128,13 @@ class Gallery:
         on_skip: Callable[[str, str], None] | None = None,
         progress: Progress | None = None,
     ) -> Enrolment:
-        """Enrol many people in one transaction, from {name: images} or from named samples.
+        """Enrol many people in one transaction.
 
-        `on_skip(path, reason)` takes the place of both the warnings and the error of `enroll`.
+        Parameters
+        ----------
+        people : {name: images}, or named samples, as from `facerec.sources.iter_samples`.
+        on_skip : called as `on_skip(path, reason)`, in place of the warnings and error of `enroll`.
+        progress : such as `tqdm`.
         """
         samples = _samples_of(people) if isinstance(people, Mapping) else list(people)
         if not all(isinstance(sample, Sample) for sample in samples):
@@ -143,10 +171,14 @@ class Gallery:
         far: float | None = None,
         threshold: float | None = None,
     ) -> list[IdentifiedFace]:
-        """Every face in the image, largest first, each with its `top` candidates.
+        """Every face in the image, largest first. Raises InputError if it cannot be read.
 
-        The threshold is set so that a share `far` of strangers (by default 1%) gets a name, unless
-        `threshold` gives the score itself.
+        Parameters
+        ----------
+        image : one image.
+        top : how many candidates to give for each face.
+        far : the share of strangers that may get a name, which sets the threshold; by default 0.01.
+        threshold : the score that earns a name, in place of `far`.
         """
         return self.snapshot().identify(image, top=top, far=far, threshold=threshold)
 
@@ -160,7 +192,8 @@ class Gallery:
     ) -> Iterator[IdentifiedPhoto]:
         """Identify in order and in flat memory, against the gallery as it is now.
 
-        An unreadable image does not end the stream: its result has an `error`.
+        `images` may be samples too, and the options are those of `identify`. An unreadable image
+        does not end the stream: its result has an `error`.
         """
         return self.snapshot().identify_many(
             images, top=top, far=far, threshold=threshold, jobs=self.jobs
@@ -186,18 +219,20 @@ class Gallery:
             return faces.described(faces.of_person(db, person.id), {person.id: person.name})
 
     def crop(self, face: int) -> NDArray[np.uint8]:
-        """The stored picture of the face with that id."""
+        """The stored picture of the face with that id: `(height, width)`, or with 3 for RGB."""
         with file.reading(self.path) as db:
             [(_, png)] = faces.crops(db, self._find_face(db, face).id)
             return faces.unpack_crop(png)
 
     def info(self) -> Info:
+        """The gallery's size and settings."""
         with file.reading(self.path) as db:
             settings = self._store.recognizer(db).settings
             size = self.path.stat().st_size
             return Info(people.count(db), faces.count(db), settings, file.FORMAT_VERSION, size)
 
     def rename(self, old: str, new: str) -> None:
+        """Give the person called `old` the name `new`, unless somebody else has it."""
         new = clean_name(new)
         with file.writing(self.path) as db:
             person, namesake = self._find(db, old), people.find(db, new)
@@ -237,9 +272,10 @@ class Gallery:
         descriptor: Descriptor | None = None,
         progress: Progress | None = None,
     ) -> None:
-        """Describe the stored crops again, with these settings changed.
+        """Describe the stored crops again, with these options of `Gallery` changed.
 
-        A gallery that uses the bundled general model takes up this release's.
+        A gallery that uses the bundled general model takes up this release's, and one that was
+        described with other weights takes up this release's too.
         """
         before = self._store.options
         settings = _given(method=method, features=features, detector=detector)

@@ -77,8 +77,20 @@ def group_faces(
 ) -> Grouping:
     """Sort every face of the images by person. Two faces of one photo never share a group.
 
-    A higher `threshold` than the model's makes more and purer groups. `on_skip(path, reason)`
-    hears of each unreadable image at once. The other settings are those of a `Gallery`.
+    Parameters
+    ----------
+    images : images or samples, with at most MAX_FACES faces between them.
+    threshold : the mean score that joins faces; above the model's, it makes more and purer groups.
+    features, detector, faces, model, models, descriptor, jobs : as for a `Gallery`.
+    on_skip : called as `on_skip(path, reason)` for each unreadable image, at once.
+    progress : such as `tqdm`.
+
+    Examples
+    --------
+    >>> from facerec.sources import sample_folder
+    >>> photos = [sample_folder() / name / f"{n}.png" for name in ("s5", "s6") for n in (1, 2, 3)]
+    >>> [len(faces) for faces in group_faces(photos).groups]
+    [3, 3]
     """
     check_threshold(threshold)
     # Sources may overlap.

@@ -68,6 +68,12 @@ def fisher_axes(
     solver : "orthonormal" works in the span of the samples, "direct" on (d, d) matrices.
     shrinkage : from 0 to 1, or "auto". With 0 the orthonormal solver makes the textbook cut to
         the N - C leading principal axes.
+
+    Examples
+    --------
+    >>> axes = fisher_axes([[0, 0], [0, 9], [1, 0], [1, 9]], [0, 0, 1, 1])
+    >>> np.sign(axes.project([[0, 5], [1, 5]])).tolist()
+    [[-1.0], [1.0]]
     """
     scatter = samples if isinstance(samples, Scatter) else Scatter.of(samples, classes)
     check_settings(n_components, solver, shrinkage, scatter.n_features)

@@ -35,9 +35,19 @@ _THREADED_WORK = 5e8
 
 
 class Index:
-    """References (n, d), prepared for many searches. They are not copied: leave them unchanged.
+    """References, prepared for many exact searches.
 
-    "mahalanobis" uses the pseudo-inverse of the references' covariance, normalised by 1/(n - 1).
+    Parameters
+    ----------
+    references : `(n, d)` real values. They are not copied: leave them unchanged.
+    metric : "euclidean", "cosine", "manhattan" or "mahalanobis". The last uses the pseudo-inverse
+        of the references' covariance, normalised by 1/(n - 1).
+
+    Examples
+    --------
+    >>> distances, indices = Index([[0, 0], [3, 4]]).search([[3, 5]], k=1)
+    >>> distances.tolist(), indices.tolist()
+    ([[1.0]], [[1]])
     """
 
     def __init__(self, references: ArrayLike, metric: str = "euclidean") -> None:

@@ -18,6 +18,11 @@ def true_ranks(scores: ArrayLike, truth: ArrayLike) -> Doubles:
     """The rank, from 1, of column `truth[i]` in row i of `scores` (probes, people).
 
     The rank is infinite where that score is minus infinity: such a probe is wrong at every rank.
+
+    Examples
+    --------
+    >>> true_ranks([[0.9, 0.2], [0.6, 0.5]], truth=[0, 1]).tolist()
+    [1.0, 2.0]
     """
     table, truth = _scores(scores, "scores"), np.asarray(truth, dtype=np.intp)
     if table.ndim != 2 or truth.shape != table.shape[:1]:
@@ -31,7 +36,7 @@ def true_ranks(scores: ArrayLike, truth: ArrayLike) -> Doubles:
 
 
 def cmc(ranks: ArrayLike, longest: int) -> Doubles:
-    """The cumulative match curve: entry k - 1 is the share of probes with rank k or better."""
+    """The cumulative match curve `(longest,)`: entry k - 1 is the share of `ranks` up to k."""
     ordered = _sorted_scores(ranks, "ranks")
     return np.searchsorted(ordered, np.arange(1, longest + 1), side="right") / len(ordered)
 
@@ -94,7 +99,14 @@ class Curve:
 
 
 def roc(genuine: ArrayLike, impostor: ArrayLike) -> Curve:
-    """The ROC curve of same-person scores against different-person scores."""
+    """The ROC curve of same-person scores against different-person scores, each of any shape.
+
+    Examples
+    --------
+    >>> curve = roc(genuine=[0.9, 0.8, 0.4], impostor=[0.5, 0.1])
+    >>> round(curve.auc, 3), round(curve.tar_at(0), 3)
+    (0.833, 0.667)
+    """
     genuine = _sorted_scores(genuine, "genuine scores")
     return _curve(genuine, len(genuine), _sorted_scores(impostor, "impostor scores"))
 

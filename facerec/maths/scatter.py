@@ -66,6 +66,12 @@ class Scatter:
     `Scatter.of(a) + Scatter.of(b)` describes the samples of both. The within-class scatter is
     `folded + contrastsᴴ contrasts`. N samples in C classes give N - C contrasts, which are kept
     as they are while they are fewer than the features, and folded into a square matrix after.
+
+    Examples
+    --------
+    >>> total = Scatter.of([[0, 0], [2, 0]]) + Scatter.of([[4, 3]])
+    >>> total.n_samples, total.mean.tolist()
+    (3, [2.0, 1.0])
     """
 
     classes: Array  # (C,) distinct integers
@@ -140,10 +146,12 @@ class Scatter:
 
     @property
     def n_samples(self) -> int:
+        """N, over all the classes."""
         return int(self.counts.sum())
 
     @property
     def n_features(self) -> int:
+        """d, the length of a sample."""
         return int(self.means.shape[1])
 
     @property
@@ -153,10 +161,12 @@ class Scatter:
 
     @property
     def contrasts(self) -> Array:
+        """The rows `(n, d)` of the within-class scatter that have not been folded."""
         return self.blocks[0] if len(self.blocks) == 1 else np.concatenate(self.blocks)
 
     @property
     def mean(self) -> Array:
+        """The mean `(d,)` of all the samples."""
         overall: Array = (self.counts / self.n_samples) @ self.means
         return overall
 

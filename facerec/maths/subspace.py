@@ -80,6 +80,12 @@ def principal_axes(
         Without it there are never more axes than the rank, so none for identical samples.
     whole_spectrum : if False, `spectrum` may end with the last kept axis, which is several times
         faster when few axes of many are kept.
+
+    Examples
+    --------
+    >>> axes = principal_axes([[0, 0], [3, 4], [6, 8]])
+    >>> axes.components.round(3).tolist(), axes.project([[6, 8]]).round(3).tolist()
+    ([[0.6, 0.8]], [[5.0]])
     """
     check_selection(information, n_components)
     scatter = (samples if isinstance(samples, Scatter) else Scatter.of(samples)).pooled()

@@ -28,8 +28,18 @@ def proportion(
 ) -> Estimate:
     """The share of true `hits`, with Wilson's interval at the effective number of trials.
 
-    `people` labels each trial with its person, or with two (shape (n, 2)) for a pair of images.
-    `items` labels it with its image or pair; by default no two trials share one.
+    Parameters
+    ----------
+    hits : `(n,)` outcomes.
+    people : each trial's person `(n,)`, or two `(n, 2)` for a pair of images.
+    items : each trial's image or pair `(n,)`; by default no two trials share one.
+    level : the interval's confidence.
+
+    Examples
+    --------
+    >>> share = proportion([True, True, True, False], people=[0, 1, 2, 3])
+    >>> share.value, share.low < 0.5
+    (0.75, True)
     """
     outcomes, members, items = _trials(hits, people, items, level)
     share = float(outcomes.mean())
@@ -57,6 +67,11 @@ def paired_test(
 
     This is Student's paired test on people. Its variance never falls below McNemar's on the
     distinct items, so a few people who happen to agree do not make a certainty.
+
+    Parameters
+    ----------
+    first, second : each method's outcomes `(n,)`.
+    people, items, level : as for `proportion`.
     """
     if np.shape(first) != np.shape(second):
         raise InputError("a paired test needs both methods' outcomes on the same trials")

@@ -48,6 +48,12 @@ def load_dataset(source: str | os.PathLike[str], pattern: str | None = None) -> 
 
     `pattern` is a regular expression that finds the person in a file's name. Names that differ
     only in case, spacing or Unicode form become the first of their spellings.
+
+    Examples
+    --------
+    >>> samples = load_dataset("sample")
+    >>> len(samples), samples[0].name
+    (130, 's5')
     """
     path = _path(source)
     if not path.exists():

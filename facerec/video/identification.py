@@ -55,12 +55,28 @@ def identify_video(
 ) -> Generator[Appearance, None, None]:
     """Yield the appearances in a file or `Frames` by their start, and a `Camera`'s as they end.
 
-    `top`, `far` and `threshold` are as for a photo. `annotate` names an MP4 file to write with
-    boxes and names, once all appearances are known; no file is replaced, and `on_saved` hears
-    which was written. For a camera, `on_arrival` hears each verdict as it is reached.
-
     Raises InputError for what is no video, and DamagedVideoError after the last appearance of one
     that could be read in part.
+
+    Parameters
+    ----------
+    gallery : the people to recognise.
+    source : a file's path, a `Camera` or `Frames`.
+    top, far, threshold : as for `Gallery.identify`.
+    annotate : an MP4 file to write with boxes and names, once all appearances are known. No file is
+        replaced; OutputError if it cannot be written whole.
+    on_saved : hears which file that was.
+    on_arrival : for a camera, hears each verdict as it is reached.
+    progress : such as `tqdm`.
+
+    Examples
+    --------
+    >>> from facerec.sources import sample_folder
+    >>> from facerec.video import Frames
+    >>> photo, gallery = sample_folder() / "s5" / "1.png", Gallery("team.facerec")
+    >>> _ = gallery.enroll("Ada", photo)
+    >>> [(a.name, a.start, a.end) for a in identify_video(gallery, Frames([photo] * 5, fps=10))]
+    [('Ada', 0.0, 0.5)]
     """
     check_rule(top, far, threshold)
     snapshot = gallery.snapshot() if isinstance(gallery, Gallery) else gallery

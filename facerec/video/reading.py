@@ -51,6 +51,8 @@ class VideoFrame(NamedTuple):
 
 
 class Video(Protocol):
+    """Any source of frames."""
+
     def frames(self) -> Generator[VideoFrame, None, None]:
         """Each frame in turn. Raises InputError if there is none."""
 
@@ -63,6 +65,7 @@ class Frames:
     fps: float
 
     def frames(self) -> Generator[VideoFrame, None, None]:
+        """Each image as a frame, `(height, width, 3)` in RGB."""
         if not 0 < self.fps < math.inf:
             raise InputError(f"fps must be a positive number, not {self.fps!r}")
         for index, image in enumerate(self.images):
@@ -83,6 +86,7 @@ class Camera:
         self._seconds = 0
 
     def frames(self) -> Generator[VideoFrame, None, None]:
+        """Each frame as it comes. Raises InputError if the camera gives none."""
         capture = _open(self.index, cv2.CAP_ANY)
         try:
             works, pixels = capture.read()
@@ -105,9 +109,12 @@ class Camera:
 
 @dataclass(frozen=True)
 class VideoFile:
+    """A local file, which can be read again and again."""
+
     path: Path
 
     def frames(self) -> Generator[VideoFrame, None, None]:
+        """Each frame that can be decoded; then DamagedVideoError if some could not."""
         capture = self._capture()
         try:
             period, declared = 1 / _fps(capture), capture.get(cv2.CAP_PROP_FRAME_COUNT)

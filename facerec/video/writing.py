@@ -33,6 +33,8 @@ _LABELS = "SELECT x, y, width, height, name FROM boxes JOIN names USING (track) 
 
 
 class AnnotatedCopy:
+    """Hears of each frame and name during the first pass over `video`, then writes the copy."""
+
     def __init__(self, video: Video, wanted: Path) -> None:
         is_mp4 = wanted.suffix.lower() == ".mp4"
         self._wanted = wanted if is_mp4 else wanted.with_name(f"{wanted.name}.mp4")
@@ -66,6 +68,7 @@ class AnnotatedCopy:
         self._db.execute("INSERT INTO names VALUES (?, ?)", (track, name))
 
     def save(self, progress: Progress | None) -> Path:
+        """Write the copy under the first free name, and return that. Raises OutputError."""
         if not self._frames:
             raise InputError("there are no frames to annotate")
         if self._recorder:
