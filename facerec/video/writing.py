@@ -73,6 +73,7 @@ class AnnotatedCopy:
             raise InputError("there are no frames to annotate")
         if self._recorder:
             self._recorder.close()
+            _require_whole(self._video.path, self._frames, "the temporary recording")
         with draft_for(self._wanted) as draft:
             with (
                 closing(_Writer(draft, self._frames / self._seconds)) as writer,
@@ -89,9 +90,7 @@ class AnnotatedCopy:
                     writer.write(
                         np.asarray(annotate(frame.pixels, labels)) if labels else frame.pixels
                     )
-            # OpenCV's writer says nothing when it fails.
-            if VideoFile(draft).declared_frames() != self._frames or not _ends_whole(draft):
-                raise OutputError(f"{self._wanted} could not be written whole; is the disk full?")
+            _require_whole(draft, self._frames, self._wanted)
             return publish_new(draft, self._wanted)
 
     def close(self) -> None:
@@ -99,6 +98,12 @@ class AnnotatedCopy:
             self._recorder.close()
         self._db.close()
         self._folder.cleanup()
+
+
+def _require_whole(mp4: Path, frames: int, name: object) -> None:
+    """OpenCV's writer says nothing when it fails."""
+    if VideoFile(mp4).declared_frames() != frames or not _ends_whole(mp4):
+        raise OutputError(f"{name} could not be written whole; is the disk full?")
 
 
 def _ends_whole(mp4: Path) -> bool:

@@ -4,6 +4,10 @@ import pytest
 from PIL import Image
 from video.clips import Actor, face, film, write
 
+from facerec import Gallery
+from facerec.errors import OutputError
+from facerec.video import Frames, identify_video
+
 COMMANDS = {
     "annotated JPEG": "identify {gallery} {inputs}/photo.jpg --annotate .",
     "annotated PNG": "identify {gallery} {sample}/s5/1.png --annotate .",
@@ -48,3 +52,10 @@ def test_a_full_disk_is_reported_and_leaves_no_part_of_a_file(
         assert "be written" in outcome.err
         assert len(left) < len(whole)
         assert left == {name: whole[name] for name in left}
+
+
+def test_a_recording_that_fills_the_disk_is_not_called_damaged(path, sample, tmp_path, full_disk):
+    frames = Frames([sample / "s5" / "1.png"] * 4, fps=10)
+    with pytest.raises(OutputError, match="is the disk full"), full_disk(200):
+        list(identify_video(Gallery(path), frames, annotate=tmp_path / "out" / "named.mp4"))
+    assert list((tmp_path / "out").iterdir()) == []
