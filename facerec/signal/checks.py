@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facerec.checks import check_count
 from facerec.errors import InputError, LimitError
 from facerec.types import Array
 
@@ -67,6 +68,16 @@ def _refuse_non_finite(array: Array) -> None:
 def check_positive(name: str, value: object) -> None:
     if not isinstance(value, float | Real) or not 0 < float(value) < np.inf:
         raise InputError(f"{name} must be a positive number, not {value!r}")
+
+
+def check_framing(sample_rate: float, frame_length: int, columns: int, longest: int) -> None:
+    check_positive("sample_rate", sample_rate)
+    check_count("columns", columns)
+    check_count("frame_length", frame_length, 4)
+    if frame_length % 4 or frame_length > longest:
+        raise InputError(
+            f"frame_length must be a multiple of 4 up to {longest}, not {frame_length}"
+        )
 
 
 def check_length(length: int, estimator: Any) -> None:

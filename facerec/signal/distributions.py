@@ -9,10 +9,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, DTypeLike
 from scipy import fft
 
-from facerec.checks import check_count
 from facerec.errors import InputError, LimitError
 from facerec.signal import planes
-from facerec.signal.checks import as_signals, blocks, check_bytes, check_plane, check_positive
+from facerec.signal.checks import (
+    as_signals,
+    blocks,
+    check_bytes,
+    check_framing,
+    check_plane,
+    check_positive,
+)
 from facerec.signal.kernels import Kernel, RadialGaussian
 from facerec.signal.recordings import as_recording
 from facerec.types import Array
@@ -205,13 +211,7 @@ def framed_cohen(
     A `Distribution` with `values` (frame_length, at most columns).
     """
     recording = as_recording(signal)
-    check_positive("sample_rate", sample_rate)
-    check_count("columns", columns)
-    check_count("frame_length", frame_length, 4)
-    if frame_length % 4 or frame_length > _MAX_FRAME_LENGTH:
-        raise InputError(
-            f"frame_length must be a multiple of 4 up to {_MAX_FRAME_LENGTH}, not {frame_length}"
-        )
+    check_framing(sample_rate, frame_length, columns, _MAX_FRAME_LENGTH)
     rate, hop = sample_rate * (1 + two_sided), frame_length // 2
     # Longer lags fit only near a frame's centre, and would ripple from frame to frame.
     # Without the taper, a strong tone's side lobes would stripe the whole plane.

@@ -5,9 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from scipy import fft
 
-from facerec.checks import check_count
-from facerec.errors import InputError
-from facerec.signal.checks import MAX_PLANE_LENGTH, blocks, check_positive
+from facerec.signal.checks import MAX_PLANE_LENGTH, blocks, check_framing
 from facerec.signal.distributions import Distribution
 from facerec.signal.recordings import as_recording
 from facerec.types import Array
@@ -36,13 +34,7 @@ def spectrogram(
     125.0
     """
     recording = as_recording(signal)
-    check_positive("sample_rate", sample_rate)
-    check_count("columns", columns)
-    check_count("frame_length", frame_length, 4)
-    if frame_length % 4 or frame_length > MAX_PLANE_LENGTH:
-        raise InputError(
-            f"frame_length must be a multiple of 4 up to {MAX_PLANE_LENGTH}, not {frame_length}"
-        )
+    check_framing(sample_rate, frame_length, columns, MAX_PLANE_LENGTH)
     hop = frame_length // 4
     count = -(-len(recording) // hop)
     merged = -(-count // columns)

@@ -3,14 +3,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.signal import lfilter
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import precision_recall_fscore_support
+from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.utils.estimator_checks import check_estimator
 
 from facerec.errors import InputError, LimitError, ModelError
 from facerec.files.archives import load_arrays, save_arrays
 from facerec.signal import (
     KLT,
+    Layout,
     RadialGaussianKernel,
     Recordings,
     TFDClassifier,
@@ -18,7 +24,10 @@ from facerec.signal import (
     compare,
     read_signals,
 )
-from facerec.signal.classify import profiles
+from facerec.signal.classify import classifier, regression
+from facerec.signal.classify.tuning import aligned_gaussian
+from facerec.signal.classify.views import View
+from facerec.signal.classify.wavelets import wavelet_maps
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -119,20 +128,81 @@ def test_silence_gives_the_commonest_class(length):
     assert model.predict(np.ones((1, length))).tolist() == ["b"]
 
 
+def rbf(points, centres):
+    return np.exp(-np.sum((points[:, None] - centres) ** 2, axis=2))
+
+
+def test_held_out_scores_are_those_of_a_regression_without_that_signal():
+    signals, labels = np.random.default_rng(0).normal(size=(12, 16)), np.arange(12) % 2
+    ((model, scores),) = regression.fit_regressions(
+        list(signals), labels, 2, [View("waveform", 16)]
+    )
+    ridge = KernelRidge(alpha=model.ridge, kernel="rbf", gamma=1)
+    points, targets = model.points(signals[:, None]), np.eye(2)[labels] - 0.5
+    assert_allclose(scores, cross_val_predict(ridge, points, targets, cv=12), atol=1e-4)
+    assert_allclose(
+        model.scores(signals[:, None]), ridge.fit(points, targets).predict(points), atol=1e-4
+    )
+
+
 def test_signals_past_the_centres_are_learned_from_too(monkeypatch):
     signals, labels = np.random.default_rng(0).normal(size=(60, 16)), np.arange(60) % 2
-    view = profiles.View("waveform", 16)
-    recipe, _ = profiles.profile_candidates(list(signals), labels, 2, [view])[0]
-    monkeypatch.setattr(profiles, "_MOST_CENTRES", 20)
-    (profile,) = profiles.fit_profiles([recipe], list(signals), labels, 2)
+    ((model, _),) = regression.fit_regressions(signals[:10], labels[:10], 2, [View("waveform", 16)])
+    monkeypatch.setattr(regression, "_MOST_CENTRES", 20)
+    (model,) = regression.refit_regressions([model], list(signals), labels, 2)
+    design = rbf(model.points(signals[:, None]), model.centres)
+    normal = design.T @ design + model.ridge * rbf(model.centres, model.centres)
+    expected = np.linalg.solve(normal, design.T @ (np.eye(2)[labels] - 0.5))
+    assert_allclose(model.scores(signals[:, None]), design @ expected, atol=1e-4)
 
-    def likeness(points):
-        return np.exp(-np.sum((points[:, None] - profile.centres) ** 2, axis=2))
 
-    design, inner = likeness(recipe.embedding(signals[:, None])), likeness(profile.centres)
-    targets = np.eye(2)[labels] - 0.5
-    expected = np.linalg.solve(design.T @ design + recipe.ridge * inner, design.T @ targets)
-    assert_allclose(profile.scores(signals[:, None]), design @ expected, atol=1e-4)
+def test_a_set_past_the_search_sample_is_classified(monkeypatch):
+    monkeypatch.setattr(classifier, "_SEARCH_SIGNALS", 60)
+    model = TFDClassifier().fit(*chirp_task(1, 400, seed=0, amplitude=1.5))
+    assert model.score(*chirp_task(1, 500, seed=1, amplitude=1.5)) > 0.96
+
+
+def test_the_aligned_kernel_keeps_the_cells_that_tell_the_classes_apart():
+    labels, cells = np.arange(200) % 2, np.random.default_rng(0).normal(size=(200, 16, 16))
+    cells[:, 0] += labels[:, None]
+    kernel = aligned_gaussian(cells, cells.var(axis=0), np.eye(2)[labels] - 0.5)
+    assert kernel[0].min() > 0.9
+    assert kernel[3:].max() < 0.05
+
+
+@given(st.integers(1, 40), st.sampled_from([1, 2, 4]))
+def test_wavelet_maps_are_their_definition(length, scale):
+    x = np.random.default_rng(length).normal(size=length)
+    quantiles, *signs = wavelet_maps(x[None], scale)
+    band = np.convolve(np.pad(x, 2 * scale, "edge")[1:], np.ones(scale) / scale, "valid")
+    for order in range(3):
+        band = band[scale:] - band[:-scale]
+        roots = np.sort(np.sign(band) * np.abs(band) ** 0.5)
+        assert_allclose(
+            quantiles[0, order - 3], roots[np.arange(1, 32, 2) * len(band) // 32], atol=1e-3
+        )
+        codes = [
+            sum(2**i for i, v in enumerate(band[t::-scale][:6]) if v > 1e-5)
+            for t in range(len(band))
+        ]
+        assert_allclose(signs[order][0, -1] ** 2, np.bincount(codes, minlength=64) / len(band))
+
+
+def test_shapes_of_one_spectrum_are_told_apart_wherever_they_start():
+    random, labels = np.random.default_rng(0), np.arange(110) % 2
+    phases = np.arange(200) / random.uniform(15, 40, (110, 1)) + random.random((110, 1))
+    saws = (2 * labels[:, None] - 1) * (phases % 1 - 0.5) + 0.1 * random.normal(size=(110, 200))
+    assert TFDClassifier().fit(saws[:10], labels[:10]).score(saws[10:], labels[10:]) > 0.95
+
+
+@pytest.mark.parametrize("noise", ["red", "hum"])
+def test_weak_chirps_are_found_in_other_noise(noise):
+    signals, labels = chirp_task(2, 1200, seed=0)
+    hum = 30 * np.cos(2 * np.pi * (30 / 64 * np.arange(64) + np.arange(1200)[:, None] / 7.3))
+    signals = lfilter([1], [1, -0.9], signals.real) if noise == "red" else signals.real + hum
+    model = TFDClassifier().fit(signals[:200], labels[:200])
+    assert model.members_[0][0].startswith("templates")
+    assert model.score(signals[200:], labels[200:]) > 0.87
 
 
 @pytest.mark.parametrize("jobs", [1, -1, -2])
@@ -187,19 +257,25 @@ def test_a_saved_model_gives_the_same_answers(tmp_path, chirp_model, sweep_model
         assert loaded.members_ == model.members_
 
 
-def test_a_format_1_model_gives_its_recorded_answers():
-    model = TFDClassifier.load(FIXTURES / "signal-model-1.npz")
-    recorded = json.loads((FIXTURES / "signal-model-1.json").read_text())
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_model_gives_its_recorded_answers_also_when_saved_again(tmp_path, version):
+    stored = TFDClassifier.load(FIXTURES / f"signal-model-{version}.npz")
+    stored.save(tmp_path / "again.npz")
+    recorded = json.loads((FIXTURES / f"signal-model-{version}.json").read_text())
     signals = Recordings(recorded["signals"], recorded["sample_rate"])
-    assert model.predict(signals).tolist() == recorded["labels"]
-    assert_allclose(model.predict_proba(signals), recorded["probabilities"], atol=1e-4)
+    for model in (stored, TFDClassifier.load(tmp_path / "again.npz")):
+        assert model.predict(signals).tolist() == recorded["labels"]
+        assert_allclose(model.predict_proba(signals), recorded["probabilities"], atol=1e-4)
 
 
-def test_a_model_whose_parts_do_not_fit_is_refused_by_name(tmp_path):
-    settings, arrays = load_arrays(FIXTURES / "signal-model-1.npz", "signal model", 1)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_model_whose_parts_do_not_fit_is_refused_by_name(tmp_path, version):
+    settings, arrays = load_arrays(
+        FIXTURES / f"signal-model-{version}.npz", "signal model", version
+    )
     for name in arrays:
         broken = {**arrays, name: np.ones((2, 5, 7, 3))}
-        save_arrays(tmp_path / "bad.npz", "signal model", 1, settings, broken)
+        save_arrays(tmp_path / "bad.npz", "signal model", version, settings, broken)
         with pytest.raises(ModelError, match=r"bad\.npz is damaged"):
             TFDClassifier.load(tmp_path / "bad.npz")
 
@@ -236,3 +312,14 @@ def test_spoken_digits(data):
     train, test = (read_signals(data / "digits" / part) for part in ("train", "test"))
     model = TFDClassifier().fit(train.recordings, train.labels)
     assert model.score(test.recordings, test.labels) >= 0.95
+
+
+def test_spoken_digits_of_unseen_speakers(data):
+    digits = read_signals(data / "digits" / "train", layout=Layout(group_pattern="_(.+)_"))
+    labels, speakers = np.array(digits.labels), np.array(digits.groups)
+    hits = []
+    for train, test in GroupKFold(3).split(labels, groups=speakers):
+        model = TFDClassifier().fit(digits.recordings.take(train), labels[train])
+        hits += list(model.predict(digits.recordings.take(test)) == labels[test])
+    assert len(set(speakers)) == 6
+    assert np.mean(hits) > 0.68

@@ -88,12 +88,14 @@ def test_evaluate_uses_the_given_split(signal, tmp_path, sources):
     # The test split's labels are swapped, so only a model of the training split gets none right.
     sides = {"train": (signals[:8].real, labels[:8]), "test": (signals[8:].real, 1 - labels[8:])}
     (tmp_path / "ucr").mkdir()
+    (tmp_path / "ucr" / "A.txt").write_text('"Chirps" in 2 classes')
     arrays = {}
     for side, (X, y) in sides.items():
         lines = [f"{','.join(map(str, x))}:{label}\n" for x, label in zip(X, y, strict=True)]
         name = tmp_path / "ucr" / f"A_{side.upper()}.ts"
         name.write_text("@classLabel true 0 1\n@data\n" + "".join(lines))
         np.savetxt(name.with_suffix(".tsv"), np.c_[y, X], delimiter="\t")
+        np.savetxt(name.with_suffix(".txt"), np.c_[y, X])
         arrays |= {f"X_{side}": X, f"y_{side}": y}
     np.savez("a.npz", **arrays)
     savemat("a.mat", arrays)

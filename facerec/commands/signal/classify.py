@@ -128,11 +128,11 @@ def _batches(
 
 def _draw_tuning(dataset: "Dataset", title: str, path: Path) -> None:
     from facerec.signal.classify.baselines import PaperInput
-    from facerec.signal.classify.tuning import encode_classes, spread_sample
+    from facerec.signal.classify.tuning import encode_classes, stratified_sample
     from facerec.signal.plots import plot_tuning
 
     codes = encode_classes(dataset.labels, len(dataset.labels))[1]
-    chosen = spread_sample(codes, _PICTURED_SIGNALS)
+    chosen = stratified_sample(codes, _PICTURED_SIGNALS)
     signals = dataset.recordings.take(chosen).at(dataset.recordings.sample_rate)
     prepare = PaperInput(signals)
     known = prepare(signals)

@@ -81,7 +81,7 @@ def evaluate(
         folds=folds or _FOLDS,
         seed=seed,
         n_jobs=jobs,
-        progress=lambda steps: progress(steps, "Evaluating", total=len(steps), unit="fit"),
+        progress=progress,
     )
     if plot:
         from facerec.signal.plots import plot_confusion

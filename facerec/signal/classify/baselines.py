@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 
 from facerec.signal.checks import TINY, blocks
 from facerec.signal.classify.alignment import RadialGaussianKernel, wigner_gram
-from facerec.signal.classify.views import View, pictures
+from facerec.signal.classify.views import View, feature_maps
 from facerec.signal.planes import analytic, matrix_planes
 from facerec.signal.recordings import stacked
 from facerec.types import Array
@@ -47,12 +47,12 @@ class FramedKernel(RadialGaussianKernel):
 
 
 def segment_products(signal: Array) -> Array:
-    """Σ x xᴴ over the frames in each of a few equal stretches of a recording, with unit trace."""
+    """Σ x xᴴ over the frames in each of a few equal segments of a recording, with unit trace."""
     products = np.zeros((_SEGMENTS, _FRAME, _FRAME), np.complex64)
     peak = max(np.abs(signal).max(), TINY)
-    for product, stretch in zip(products, np.array_split(signal, _SEGMENTS), strict=True):
-        length = fft.next_fast_len(max(len(stretch), _FRAME), real=True)
-        whole = analytic(stacked([stretch], length)[0] / peak)
+    for product, segment in zip(products, np.array_split(signal, _SEGMENTS), strict=True):
+        length = fft.next_fast_len(max(len(segment), _FRAME), real=True)
+        whole = analytic(stacked([segment], length)[0] / peak)
         frames = sliding_window_view(whole, _FRAME)[:: _FRAME // 2]
         for block in blocks(*frames.shape):
             product += frames[block].T @ frames[block].conj()
@@ -107,7 +107,7 @@ def paper_svm(
 
 
 def spectrogram_svm(train: Sequence[Array], codes: Array, test: Sequence[Array]) -> Outcome:
-    """An RBF SVM on log spectrograms of eight stretches, each less its mean."""
+    """An RBF SVM on log spectrograms of eight segments, each less its mean."""
     typical = np.median([len(signal) for signal in train])
     window = int(2 ** np.clip(np.round(np.log2(4 * np.sqrt(typical))), 3, 9))
     view = View("log", window, 8, "even")
@@ -115,7 +115,7 @@ def spectrogram_svm(train: Sequence[Array], codes: Array, test: Sequence[Array])
 
     def features(signals: Sequence[Array]) -> Array:
         batch = [analytic(signal) for signal in signals] if is_complex else signals
-        rows = pictures(batch, [view])[view].reshape(len(signals), -1)
+        rows = feature_maps(batch, [view])[view].reshape(len(signals), -1)
         centred: Array = rows - rows.mean(axis=1, keepdims=True)
         return centred
 

@@ -16,14 +16,9 @@ from facerec.parallel import map_tasks, single_threaded_blas
 from facerec.signal.checks import check_length
 from facerec.signal.classify.blending import blend
 from facerec.signal.classify.ensemble import Ensemble, Member
-from facerec.signal.classify.profiles import (
-    Profile,
-    ProfileRecipe,
-    fit_profiles,
-    profile_candidates,
-)
-from facerec.signal.classify.templates import TemplateRecipe, Templates, TemplateSearch
-from facerec.signal.classify.tuning import encode_classes, spread_sample
+from facerec.signal.classify.regression import Regression, fit_regressions, refit_regressions
+from facerec.signal.classify.templates import Templates, TemplateSearch
+from facerec.signal.classify.tuning import encode_classes, stratified_sample
 from facerec.signal.classify.views import views_for
 from facerec.signal.planes import analytic
 from facerec.signal.recordings import Recordings, signal_list
@@ -33,15 +28,15 @@ MAX_CLASSES = 200
 # Settings are chosen on this many signals; the chosen parts then learn from all of them.
 _SEARCH_SIGNALS = 600
 
-Recipe = TemplateRecipe | ProfileRecipe
+Model = Templates | Regression
 
 
 class TFDClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Classify signals by their time-frequency content, with nothing to tune.
 
-    It tries low-rank class templates, which find weak signals in noise, and smoothed spectrograms,
-    which suit clean recordings of any length. Both use radially Gaussian kernels shaped by
-    alignment. Scores on held-out training signals decide which are kept and how they are weighed.
+    It tries low-rank class templates, which find weak signals in noise, and spectrograms and
+    wavelets, which suit clean recordings and shapes. Gaussian kernels chosen by alignment smooth
+    them. Scores on held-out training signals decide which are kept and how they are weighed.
 
     Signals are an array `(n, length)`, real or complex, or `Recordings` of any lengths and rates.
 
@@ -131,40 +126,33 @@ class TFDClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 def _fit_members(
     signals: Sequence[Array], codes: Array, classes: int, jobs: int | None
 ) -> tuple[list[Member], Array]:
-    chosen = spread_sample(codes, _SEARCH_SIGNALS)
+    chosen = stratified_sample(codes, _SEARCH_SIGNALS)
     some = [signals[index] for index in chosen]
     lengths = np.array([len(signal) for signal in signals])
-    search = TemplateSearch.if_affordable(some, int(lengths.max()), classes)
-    tasks: list[Callable[[], Sequence[tuple[Recipe, Array]]]] = [
-        partial(profile_candidates, some, codes[chosen], classes, views)
+    tasks: list[Callable[[], Sequence[tuple[Model, Array]]]] = [
+        partial(fit_regressions, some, codes[chosen], classes, views)
         for views in views_for(lengths, signals[0].dtype.kind == "c")
     ]
-    if search:
-        tasks.insert(0, partial(search.candidates, codes[chosen], classes))
+    if search := TemplateSearch.if_promising(some, int(lengths.max()), classes):
+        tasks.insert(0, partial(search.fit, signals, codes, classes, codes[chosen]))
     found = [each for group in map_tasks(lambda task: task(), tasks, jobs) for each in group]
-    recipes = [recipe for recipe, _ in found]
     scores = np.array([held_out for _, held_out in found]).reshape(-1, len(some), classes)
     weights, biases = blend(scores, codes[chosen])
     if not weights.any():
         # With one signal a class, no held-out signal can be classified, so none can choose.
-        weights = np.array([float(_is_general_purpose(recipe)) for recipe in recipes])
+        weights = np.array([float(_is_general_purpose(model)) for model, _ in found])
 
     spreads = weights * (scores.std(axis=2).mean(axis=1) + 1e-12)
-    kept = [index for index in np.argsort(-spreads, kind="stable") if weights[index]]
-    profiles = [recipe for i in kept if isinstance(recipe := recipes[i], ProfileRecipe)]
-    models: dict[Recipe, Templates | Profile] = {}
-    if profiles:
-        models.update(zip(profiles, fit_profiles(profiles, signals, codes, classes), strict=True))
-    if search and len(profiles) < len(kept):
-        models.update(search.fit(signals, codes, classes).items())
+    kept = {i: found[i][0] for i in np.argsort(-spreads, kind="stable") if weights[i]}
+    regressions = {i: model for i, model in kept.items() if isinstance(model, Regression)}
+    if regressions and len(some) < len(signals):
+        refitted = refit_regressions(list(regressions.values()), signals, codes, classes)
+        kept.update(zip(regressions, refitted, strict=True))
     shares = spreads / (spreads.sum() or 1)
-    return [
-        Member(models[recipes[i]], float(weights[i]), float(shares[i]), str(recipes[i]))
-        for i in kept
-    ], biases
+    return [Member(m, float(weights[i]), float(shares[i]), str(m)) for i, m in kept.items()], biases
 
 
-def _is_general_purpose(recipe: Recipe) -> bool:
-    return (
-        isinstance(recipe, ProfileRecipe) and recipe.view.timing == "loud" and not recipe.smoothed
+def _is_general_purpose(model: Model) -> bool:
+    return isinstance(model, Regression) and (
+        model.view.timing == "loud" or model.view.kind in ("quantiles", "signs")
     )

@@ -1,6 +1,6 @@
 """Measure `TFDClassifier` beside the paper's method, Wigner and a log spectrogram."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +11,11 @@ from facerec.checks import check_count
 from facerec.errors import InputError
 from facerec.estimators.labels import encode_labels, join_labels
 from facerec.maths.uncertainty import Estimate, proportion
+from facerec.progress import Progress, watched
 from facerec.signal.checks import as_signals
 from facerec.signal.classify.baselines import paper_svm, spectrogram_svm
 from facerec.signal.classify.classifier import TFDClassifier
-from facerec.signal.classify.tuning import assign_folds, encode_classes, spread_sample
+from facerec.signal.classify.tuning import assign_folds, encode_classes, stratified_sample
 from facerec.signal.recordings import Recordings
 from facerec.types import Array
 
@@ -69,7 +70,7 @@ def compare(
     folds: int = 5,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Callable[[Sequence[tuple[str, int]]], Iterable[tuple[str, int]]] = iter,
+    progress: Progress | None = None,
 ) -> list[Score]:
     """Train each of `METHODS` on X, and test it on `X_test` or else by stratified folds of X.
 
@@ -81,7 +82,7 @@ def compare(
         the interval allows for a group's signals being alike.
     folds, seed : the number of folds, and what deals them
     n_jobs : threads for `TFDClassifier`
-    progress : wraps the list of (method, fold) steps, as tqdm does
+    progress : `tqdm`, or a function that is called like it
 
     Returns
     -------
@@ -114,10 +115,11 @@ def compare(
         splits = [(np.arange(len(signals)), units)]
 
     answers = {method: np.empty(len(probes), np.intp) for method in METHODS}
-    for method, fold in progress([(m, fold) for fold in range(len(splits)) for m in METHODS]):
+    steps = [(method, fold) for fold in range(len(splits)) for method in METHODS]
+    for method, fold in watched(steps, progress, "Evaluating", "fit", len(steps)):
         train, test = splits[fold]
         if method != METHODS[0]:
-            train = train[spread_sample(codes[train], MAX_BASELINE_SIGNALS)]
+            train = train[stratified_sample(codes[train], MAX_BASELINE_SIGNALS)]
         answers[method][test] = _predict(
             method, [signals[i] for i in train], codes[train], [probes[i] for i in test], n_jobs
         )

@@ -10,23 +10,26 @@ import numpy as np
 from facerec.errors import InputError, ModelError
 from facerec.files.archives import load_arrays, save_arrays
 from facerec.signal.checks import blocks
-from facerec.signal.classify.profiles import Embedding, Profile
+from facerec.signal.classify.regression import Regression
 from facerec.signal.classify.templates import Templates
-from facerec.signal.classify.views import View, pictures
+from facerec.signal.classify.views import View, feature_maps
 from facerec.signal.planes import analytic
 from facerec.signal.recordings import MAX_SAMPLES
 from facerec.types import Array
 
 KIND = "signal model"
-FORMAT = 1
+# Format 2 adds the wavelet views, so a file in format 1 is read as it is.
+FORMAT = 2
 _BATCH = 500
+_TEMPLATE_ARRAYS = ("gains", "filters", "offsets")
+_REGRESSION_ARRAYS = ("mean", "weights", "centres", "coefficients")
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
     """One part of the blend. `share` is its part in the spread of the held-out scores."""
 
-    model: Templates | Profile
+    model: Templates | Regression
     weight: float
     share: float
     description: str
@@ -47,15 +50,15 @@ class Ensemble:
         """The log odds (n, classes), but for a constant in each row."""
         if not self.is_complex and any(signal.dtype.kind == "c" for signal in signals):
             raise InputError("the signals are complex, but the model was fitted on real ones")
-        views = [each.model.view for each in self.members if isinstance(each.model, Profile)]
+        views = [each.model.view for each in self.members if isinstance(each.model, Regression)]
         scores = np.tile(self.biases, (len(signals), 1))
         for block in blocks(len(signals), 1, _BATCH):
             batch = [analytic(s) for s in signals[block]] if self.is_complex else signals[block]
-            images = pictures(batch, views) if views else {}
+            maps = feature_maps(batch, views) if views else {}
             for member in self.members:
                 model = member.model
-                if isinstance(model, Profile):
-                    scores[block] += member.weight * model.scores(images[model.view])
+                if isinstance(model, Regression):
+                    scores[block] += member.weight * model.scores(maps[model.view])
                 else:
                     scores[block] += member.weight * model.scores(batch)
         return scores
@@ -109,28 +112,24 @@ class Ensemble:
         return ensemble
 
 
-def _exported(model: Templates | Profile) -> tuple[dict[str, Any], dict[str, Array]]:
+def _exported(model: Templates | Regression) -> tuple[dict[str, Any], dict[str, Array]]:
     if isinstance(model, Templates):
-        arrays = {"gains": model.gains, "filters": model.filters, "offsets": model.offsets}
-        return {"length": model.length}, arrays
-    return {"view": asdict(model.view)}, {
-        "mean": model.embedding.mean,
-        "weights": model.embedding.weights,
-        "centres": model.centres,
-        "coefficients": model.coefficients,
-    }
+        return {"length": model.length}, {name: getattr(model, name) for name in _TEMPLATE_ARRAYS}
+    return {"view": asdict(model.view)}, {name: getattr(model, name) for name in _REGRESSION_ARRAYS}
 
 
-def _restored(fields: dict[str, Any], arrays: dict[str, Array], index: int) -> Templates | Profile:
-    def part(name: str) -> Array:
-        return arrays[f"{index}.{name}"]
-
+def _restored(
+    fields: dict[str, Any], arrays: dict[str, Array], index: int
+) -> Templates | Regression:
     if "view" not in fields:
-        return Templates(_size(fields["length"]), part("gains"), part("filters"), part("offsets"))
+        gains, filters, offsets = (arrays[f"{index}.{name}"] for name in _TEMPLATE_ARRAYS)
+        return Templates(_size(fields["length"]), gains, filters, offsets)
     view = View(**fields["view"])
     _size(view.window * max(view.segments, 1))
-    embedding = Embedding(part("mean"), part("weights"))
-    return Profile(view, embedding, part("centres"), part("coefficients"))
+    mean, weights, centres, coefficients = (
+        arrays[f"{index}.{name}"] for name in _REGRESSION_ARRAYS
+    )
+    return Regression(view, mean, weights, centres, coefficients)
 
 
 def _size(value: int) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
+from scipy import fft, linalg
 
 from facerec.signal.checks import TINY, blocks
 from facerec.signal.classify.tuning import aligned_sigma, assign_folds
@@ -20,6 +20,8 @@ _RANKS = (1, 2, 4, 16)
 _MOST_CELLS = 1 << 19
 _VARIANCE_CELLS = 1 << 23
 _WHITENING_FLOOR = 0.01
+# Chirps in white or red noise, or under a hum, have 0.5 or more; UCR's outlines, 0.35 or less.
+_LEAST_FLATNESS = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,10 @@ class Templates:
     gains: Array
     filters: Array
     offsets: Array
+    widening: float = 1.0
+
+    def __str__(self) -> str:
+        return f"templates of rank {self.filters.shape[1]}, tuned kernel x{self.widening:g}"
 
     def scores(self, signals: Sequence[Array]) -> Array:
         whitened = _whitened(signals, self.length, self.gains)
@@ -37,24 +43,13 @@ class Templates:
         return scores
 
 
-@dataclass(frozen=True)
-class TemplateRecipe:
-    """Keep `rank` eigenvectors a class, after smoothing by the tuned σ times `widening`."""
-
-    widening: float
-    rank: int
-
-    def __str__(self) -> str:
-        return f"templates of rank {self.rank}, tuned kernel x{self.widening:g}"
-
-
 class TemplateSearch:
-    """All that the recipes share. It is learned from `signals` without their labels."""
+    """All that the templates share. It is learned from `signals` without their labels."""
 
-    def __init__(self, signals: Sequence[Array], length: int, size: int) -> None:
+    def __init__(self, signals: Sequence[Array], length: int, power: Array) -> None:
+        size = len(power)
         self.length, self.size = length, size
-        power = np.abs(_unit_rows(_spectra(signals, length, size))) ** 2
-        smooth = sum(np.roll(power.mean(axis=0), shift) for shift in range(-2, 3))
+        smooth = sum(np.roll(power, shift) for shift in range(-2, 3))
         self.gains = (smooth + _WHITENING_FLOOR * np.mean(smooth) + 1e-30) ** -0.5
         self.signals = _whitened(signals, length, self.gains)
 
@@ -70,38 +65,36 @@ class TemplateSearch:
             self._variance += np.sum(np.abs(planes - mean) ** 2, axis=0) / len(some)
 
     @classmethod
-    def if_affordable(
+    def if_promising(
         cls, signals: Sequence[Array], length: int, classes: int
     ) -> "TemplateSearch | None":
-        """None where the signals, padded to `length`, are too long for so many classes."""
+        """None for signals without a floor of noise, or too long for so many classes."""
+        if classes * (length // 2) ** 2 > _MOST_CELLS:
+            return None
         # A one-sided spectrum loses nothing at half the rate.
-        size = length // 2 + 1
-        if classes * (size - 1) ** 2 <= _MOST_CELLS and not is_one_sided(
-            stacked(signals, length), 1e-8
-        ):
-            size = length
-        return cls(signals, length, size) if classes * (size - 1) ** 2 <= _MOST_CELLS else None
-
-    def candidates(self, codes: Array, classes: int) -> list[tuple[TemplateRecipe, Array]]:
-        """Each recipe's scores (n, classes) for the signals, from folds that left them out."""
-        scores: dict[TemplateRecipe, Array] = {}
-        for held in assign_folds(codes):
-            sums = _class_sums(self.signals[~held], codes[~held], classes)
-            for recipe, model in self._models(sums, np.bincount(codes[~held], minlength=classes)):
-                held_out = _energies(self.signals[held], model.filters) - model.offsets
-                scores.setdefault(recipe, np.zeros((len(codes), classes)))[held] = held_out
-        return list(scores.items())
+        size = length // 2 + 1 if is_one_sided(stacked(signals, length), 1e-8) else length
+        power = np.mean(np.abs(_unit_rows(_spectra(signals, length, size))) ** 2, axis=0)
+        floor = np.sort(power)[size // 10 : size - size // 10] + TINY
+        is_noisy = np.exp(np.log(floor).mean()) > _LEAST_FLATNESS * floor.mean()
+        fits = classes * (size - 1) ** 2 <= _MOST_CELLS
+        return cls(signals, length, power) if is_noisy and fits else None
 
     def fit(
-        self, signals: Sequence[Array], codes: Array, classes: int
-    ) -> dict[TemplateRecipe, Templates]:
+        self, signals: Sequence[Array], codes: Array, classes: int, own_codes: Array
+    ) -> list[tuple[Templates, Array]]:
+        """Templates from all `signals`, each with held-out scores for the search's own signals."""
+        scores = np.zeros((len(_WIDENINGS) * len(_RANKS), len(own_codes), classes))
+        for held in assign_folds(own_codes):
+            sums = _class_sums(self.signals[~held], own_codes[~held], classes)
+            models = self._models(sums, np.bincount(own_codes[~held], minlength=classes))
+            scores[:, held] = [_energies(self.signals[held], m.filters) - m.offsets for m in models]
         sums = np.zeros((classes, self.size, self.size), complex)
         for block in blocks(len(signals), self.length):
             whitened = _whitened(signals[block], self.length, self.gains)
             sums += _class_sums(whitened, codes[block], classes)
-        return dict(self._models(sums, np.bincount(codes, minlength=classes)))
+        return list(zip(self._models(sums, np.bincount(codes)), scores, strict=True))
 
-    def _models(self, sums: Array, counts: Array) -> Iterator[tuple[TemplateRecipe, Templates]]:
+    def _models(self, sums: Array, counts: Array) -> Iterator[Templates]:
         mean = sums.sum(axis=0) / counts.sum()
         contrasts = sums - counts[:, None, None] * mean
         planes = self._planes(contrasts)
@@ -117,17 +110,16 @@ class TemplateSearch:
         sizes = np.maximum(counts, 1)[:, None, None]
         # Halfway between a class's mean and the overall mean, as a nearest-mean rule has it.
         halfway = mean + contrasts / (2 * sizes)
+        leading = max(self.size - max(_RANKS), 0), self.size - 1
         for widening in _WIDENINGS:
             weight = self._cells.kernel(sigma * widening).reshape(self.size, -1) ** 2
-            values, vectors = np.linalg.eigh(self._lower_triangles(planes * weight) / sizes)
-            scaled = vectors * np.sqrt(np.maximum(values, 0))[:, None]
-            filters = scaled.conj().swapaxes(1, 2)[:, ::-1][:, : max(_RANKS)]
+            smoothed = self._lower_triangles(planes * weight) / sizes
+            pairs = (linalg.eigh(each, subset_by_index=leading) for each in smoothed)
+            filters = np.array([(v * np.sqrt(np.maximum(w, 0))).conj().T[::-1] for w, v in pairs])
             offsets = np.sum(filters @ halfway * filters.conj(), axis=2).real
             for rank in _RANKS:
-                model = Templates(
-                    self.length, self.gains, filters[:, :rank], offsets[:, :rank].sum(axis=1)
-                )
-                yield TemplateRecipe(widening, rank), model
+                offset = offsets[:, :rank].sum(axis=1)
+                yield Templates(self.length, self.gains, filters[:, :rank], offset, widening)
 
     def _planes(self, matrices: Array) -> Array:
         """The FFT of each diagonal of Hermitian matrices."""

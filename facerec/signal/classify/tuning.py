@@ -11,6 +11,8 @@ from facerec.types import Array
 _FOLDS = 5
 _ITERATIONS = 30
 _LOG_SIGMA_RANGE = (-2.0, 4.0)
+# σ along each axis of a feature map's DCT, as a share of the axis. The last hardly smooths.
+_WIDTHS = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 4])
 
 
 def encode_classes(labels: object, count: int) -> tuple[Array, Array]:
@@ -25,7 +27,7 @@ def encode_classes(labels: object, count: int) -> tuple[Array, Array]:
     return classes, codes
 
 
-def spread_sample(codes: Array, most: int) -> Array:
+def stratified_sample(codes: Array, most: int) -> Array:
     """The sorted indices of at most `most` items, in the classes' proportions.
 
     The choice is the same every time, and every class is in it if there is room.
@@ -55,6 +57,22 @@ def centred_targets(codes: Array, classes: int) -> Array:
     targets = np.eye(classes)[codes]
     centred: Array = targets - targets.mean(axis=0)
     return centred
+
+
+def aligned_gaussian(cells: Array, variance: Array, targets: Array) -> Array:
+    """The upright Gaussian Φ of the best ratio (see `aligned_sigma`) for cells (n, rows, columns).
+
+    The widest gets a head start of one standard error. Two widths then fit so little noise that Φ
+    need not be chosen again for each held-out signal.
+    """
+    agreement = np.sum(np.tensordot(targets.T, cells, 1) ** 2, 0) - variance * np.sum(targets**2)
+    exponents = ((np.arange(side) / side / _WIDTHS[:, None]) ** 2 for side in variance.shape)
+    rows, columns = (np.exp(-exponent) * (exponent < 14) for exponent in exponents)
+    noise = rows**2 @ (variance / variance.max()) ** 2 @ columns.T**2
+    ratios = rows @ agreement @ columns.T / np.sqrt(noise + 1e-30)
+    ratios[-1, -1] += np.sqrt(2) * np.linalg.norm(targets.T @ targets) * variance.max()
+    row, column = divmod(ratios.argmax(), len(_WIDTHS))
+    return np.outer(np.sqrt(rows[row]), np.sqrt(columns[column]))
 
 
 def aligned_sigma(cells: Cells, agreement: Array, noise: Array, angles: int) -> Array:

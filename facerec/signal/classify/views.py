@@ -1,4 +1,4 @@
-"""Pictures of one size from recordings of any length: pooled, compressed spectrograms."""
+"""Feature maps of one size from recordings of any length."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from facerec.signal.checks import TINY
+from facerec.signal.classify.wavelets import ORDERS, wavelet_maps
 from facerec.signal.recordings import batches_by_length, stacked
 from facerec.signal.spectrograms import frame_powers
 from facerec.types import Array
 
 _WINDOWS = (16, 64, 256, 1024)
+_WIDEST_WAVELET = 256
 _MOST_SEGMENTS = 16
 _MOST_CELLS = 2100
 _MOST_WAVEFORM = 2048
@@ -18,19 +20,21 @@ _BATCH_SAMPLES = 1 << 17
 # A long recording's frames are averaged down to about this many cells before they are pooled.
 _MOST_FRAME_CELLS = 1 << 22
 _LOG_FLOOR = 1e-4
+_NAMES = {"quantiles": "wavelet quantiles", "signs": "wavelet signs of order {}"}
 _TIMINGS = {
-    "even": "equal stretches of time",
-    "loud": "stretches of equal summed loudness",
+    "even": "equal segments of time",
+    "loud": "segments of equal summed loudness",
     "sorted": "quantiles over time",
 }
 
 
 @dataclass(frozen=True)
 class View:
-    """A way to picture a signal.
+    """A way to turn a signal into a feature map.
 
     `kind` is "root" (a spectrogram's fourth root, without its level), "log" (its logarithm, with
-    the level), "waveform" (the first `window` samples) or "level" (log deviation, and mean).
+    the level), "waveform" (the first `window` samples), "level" (log deviation, and mean), or
+    "quantiles" or "signs" (of wavelets up to the scale `window`, the latter of one `order`).
     A spectrogram has Hann frames of `window` samples, pooled into `segments` as `timing` says.
     """
 
@@ -38,10 +42,11 @@ class View:
     window: int = 0
     segments: int = 0
     timing: str = ""
+    order: int = 0
 
     def __str__(self) -> str:
         if not self.segments:
-            return self.kind
+            return _NAMES.get(self.kind, self.kind).format(self.order)
         return (
             f"{self.kind} spectrogram, window {self.window}, "
             f"{self.segments} {_TIMINGS[self.timing]}"
@@ -54,6 +59,11 @@ def views_for(lengths: Array, is_complex: bool) -> list[list[View]]:
     groups = [[View("level")]]
     if lengths.min() == lengths.max() <= _MOST_WAVEFORM:
         groups[0].append(View("waveform", int(lengths.max())))
+    if not is_complex:
+        widest = int(np.clip(typical / 8, 1, _WIDEST_WAVELET))
+        groups.append(
+            [View("signs" if n else "quantiles", widest, order=n) for n in range(ORDERS + 1)]
+        )
     for window in _WINDOWS:
         if window <= max(1.5 * typical, min(_WINDOWS)):
             bands = window if is_complex else window // 2 + 1
@@ -63,8 +73,8 @@ def views_for(lengths: Array, is_complex: bool) -> list[list[View]]:
     return groups
 
 
-def pictures(signals: Sequence[Array], views: Sequence[View]) -> dict[View, Array]:
-    """Each view's pictures (n, rows, columns) of the signals."""
+def feature_maps(signals: Sequence[Array], views: Sequence[View]) -> dict[View, Array]:
+    """Each view's maps (n, rows, columns) of the signals."""
     result: dict[View, Array] = {}
     for indices, batch in batches_by_length(signals, _BATCH_SAMPLES):
         # Sums are in double precision, but a long recording is never copied into it.
@@ -75,19 +85,24 @@ def pictures(signals: Sequence[Array], views: Sequence[View]) -> dict[View, Arra
         deviation = np.maximum(np.sqrt(energy / batch.shape[1]), TINY)
         batch /= deviation[:, None]
         spectrograms = {w: _spectrograms(batch, w) for w in {v.window for v in views if v.segments}}
+        wavelets = {
+            w: wavelet_maps(batch, w) for w in {v.window for v in views if v.kind in _NAMES}
+        }
         for view in dict.fromkeys(views):
             if view.kind == "level":
                 offset = np.arcsinh(mean.real / deviation) + 1j * np.arcsinh(mean.imag / deviation)
-                picture = np.stack([np.log(deviation), offset.real, offset.imag], axis=1)[:, None]
+                maps = np.stack([np.log(deviation), offset.real, offset.imag], axis=1)[:, None]
+            elif view.kind in _NAMES:
+                maps = wavelets[view.window][view.order]
             elif view.kind == "waveform":
                 samples = stacked([signals[index] for index in indices], view.window)
                 parts = [samples.real, samples.imag] if samples.dtype.kind == "c" else [samples]
-                picture = np.concatenate(parts, axis=1)[:, None]
+                maps = np.concatenate(parts, axis=1)[:, None]
             else:
-                picture = _compressed(_pooled(spectrograms[view.window], view), view, deviation)
+                maps = _compressed(_pooled(spectrograms[view.window], view), view, deviation)
             if view not in result:
-                result[view] = np.empty((len(signals), *picture.shape[1:]))
-            result[view][indices] = picture
+                result[view] = np.empty((len(signals), *maps.shape[1:]))
+            result[view][indices] = maps
     return result
 
 

@@ -171,8 +171,11 @@ def _signal_files(folder: Path) -> Iterator[Path]:
     splits = set()
     for path in walk_files(folder):
         if path.suffix.lower() in _SOUNDS | _TEXTS | _ARRAYS or path.is_dir():
-            # The UCR archive gives each split in several formats.
-            if path.with_suffix("") not in splits:
+            # The UCR archive gives each split in several formats, beside a description.
+            is_description = path.parent == folder and os.path.lexists(
+                folder / f"{path.stem}_TRAIN.txt"
+            )
+            if path.with_suffix("") not in splits and not is_description:
                 yield path
             if path.parent == folder and _split_of(path):
                 splits.add(path.with_suffix(""))
