@@ -6,13 +6,14 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import FACEREC, Command, Comparison, Peer, data_folder
+from benchmarks.harness import FACEREC, Command, Comparison, Peer, data_folder, require_cv2_face
 
 # The methods differ in their details, so the peer's accuracy may lead by this much and no more.
 _TOLERANCE = 0.015
 
 
 def comparisons() -> Iterator[Comparison]:
+    require_cv2_face()
     orl = data_folder() / "orl"
     experiment = ["--features", "pixels", "--train-per-person", "5", "--repeats", "10", "--json"]
     script = [

@@ -20,7 +20,16 @@ from typing import Any
 
 from benchmarks.measure import Call, Command, Contender, Measurement
 
-__all__ = ["FACEREC", "Call", "Command", "Comparison", "Peer", "Skip", "data_folder"]
+__all__ = [
+    "FACEREC",
+    "Call",
+    "Command",
+    "Comparison",
+    "Peer",
+    "Skip",
+    "data_folder",
+    "require_cv2_face",
+]
 
 FACEREC = (sys.executable, "-m", "facerec")
 # A contender is run again until it has had this long or this many runs; its best time counts.
@@ -63,6 +72,12 @@ def data_folder() -> Path:
     if not folder or not Path(folder).is_dir():
         raise Skip("FACEREC_DATA does not name a folder of research data")
     return Path(folder).resolve()
+
+
+def require_cv2_face() -> None:
+    """Skip the rest of the part in an environment without OpenCV's contrib build."""
+    if not hasattr(import_module("cv2"), "face"):
+        raise Skip("the peer cv2.face is in opencv-contrib-python-headless: see docs/speed.md")
 
 
 def run_part(part: str, only: str) -> int:

@@ -14,7 +14,15 @@ import numpy as np
 from PIL import Image
 from sklearn.datasets import load_sample_image
 
-from benchmarks.harness import FACEREC, Call, Command, Comparison, Peer, data_folder
+from benchmarks.harness import (
+    FACEREC,
+    Call,
+    Command,
+    Comparison,
+    Peer,
+    data_folder,
+    require_cv2_face,
+)
 from benchmarks.peers import opencv_lbph
 from facerec import Gallery
 
@@ -23,6 +31,7 @@ _CLIP_SECONDS = 10
 
 
 def comparisons() -> Iterator[Comparison]:
+    require_cv2_face()
     lfw = data_folder() / "lfw"
     with TemporaryDirectory() as scratch:
 

@@ -23,40 +23,48 @@ _DRAWS = 200
 
 @dataclass(frozen=True)
 class Faces:
-    """A row for each photo. One without a face has a vector of zeros, and counts as an error."""
+    """A row for each photo. One without a face has a vector of zeros, and counts as an error.
+
+    A face that is not `clear` is ranked, but neither enrolled nor named.
+    """
 
     vectors: NDArray[np.float32]
+    clear: NDArray[np.bool_]
     names: NDArray[np.str_]
 
     @classmethod
     def of(cls, recognizer: Recognizer, samples: Sequence[Sample]) -> "Faces":
-        rows = list(Scanner(recognizer, subject).scan(samples, _vector, None))
+        rows, clear = zip(*Scanner(recognizer, subject).scan(samples, _kept, None), strict=True)
         blank = 0 * next(row for row in rows if row is not None)
         vectors = np.stack([blank if row is None else row for row in rows])
-        return cls(vectors, np.array([sample.name or "" for sample in samples]))
+        return cls(vectors, np.array(clear), np.array([sample.name or "" for sample in samples]))
 
-    def __getitem__(self, rows: NDArray[np.generic]) -> "Faces":
-        return Faces(self.vectors[rows], self.names[rows])
+    def __getitem__(self, rows: NDArray[np.generic] | slice) -> "Faces":
+        return Faces(*(column[rows] for column in vars(self).values()))
+
+    def __add__(self, other: "Faces") -> "Faces":
+        return Faces(
+            *map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True))
+        )
 
 
-def _vector(photo: ScannedPhoto) -> NDArray[np.float32] | None:
+def _kept(photo: ScannedPhoto) -> tuple[NDArray[np.float32] | None, bool]:
     if photo.error is not None:
         photo.raise_problem()
-    return photo.vectors[0] if photo.faces else None
+    return (photo.vectors[0], not photo.faces[0].flaw) if photo.faces else (None, False)
 
 
 def shares(recognizer: Recognizer, enrolled: Faces, probes: Faces, strangers: Faces) -> list[float]:
     """Ranked first, rightly named, and strangers named."""
-    enrolled = enrolled[enrolled.vectors.any(axis=1)]
+    enrolled = enrolled[enrolled.clear]
     if not enrolled.names.size:
         return [0, 0, 0]
     names, people = np.unique(enrolled.names, return_inverse=True)
-    matcher = recognizer.match(enrolled.vectors, people)
-    decisions = matcher.decide(probes.vectors)
-    first = (names[[d.candidates[0][0] for d in decisions]] == probes.names) & probes.vectors.any(1)
-    named = [decision.person is not None for decision in decisions]
-    intruders = [decision.person is not None for decision in matcher.decide(strangers.vectors)]
-    return [first.mean(), (first & named).mean(), float(np.mean(intruders))]
+    asked, count = probes + strangers, len(probes.names)
+    decisions = recognizer.match(enrolled.vectors, people).decide(asked.vectors)
+    first = (names[[d.candidates[0][0] for d in decisions]] == asked.names) & asked.vectors.any(1)
+    named = np.array([decision.person is not None for decision in decisions]) & asked.clear
+    return [first[:count].mean(), (first & named)[:count].mean(), named[count:].mean()]
 
 
 def measure(data: Path, features: str, repeats: int = _DRAWS) -> Iterator[tuple[str, list[float]]]:

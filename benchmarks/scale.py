@@ -63,7 +63,7 @@ def comparisons() -> Iterator[Comparison]:
 def _fill(path: Path, count: int, each: int) -> None:
     """Add people with random vectors. Their crops are tiny, since identifying reads none."""
     recognizer, random = Gallery(path).snapshot().recognizer, np.random.default_rng(0)
-    length = len(recognizer.general.axes.codes)
+    length = len(recognizer.general.population.cohort.centre)
     with file.writing(path) as db:
         added = [people.add(db, f"filler {number}").id for number in range(count)]
         for person in added:

@@ -11,7 +11,7 @@ from scipy.linalg import subspace_angles
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from benchmarks.harness import Call, Comparison, Peer, data_folder
+from benchmarks.harness import Call, Comparison, Peer, data_folder, require_cv2_face
 from facerec import Eigenfaces, Fisherfaces, NearestNeighbor
 from facerec.types import Array
 
@@ -19,6 +19,7 @@ INFORMATION = 0.95
 
 
 def comparisons() -> Iterator[Comparison]:
+    require_cv2_face()
     data = data_folder()
     for name, pattern, most, eigen_target, fisher_target in [
         ("ORL", "orl/*/*", 400, 8, 8),

@@ -24,6 +24,14 @@ def sample():
     return Path(__file__).parents[1] / "datasets" / "sample"
 
 
+@pytest.fixture(scope="session")
+def cv2_face():
+    """OpenCV's recognisers, as an oracle. facerec does not need the build that has them."""
+    import cv2
+
+    return getattr(cv2, "face", None) or pytest.skip("this OpenCV is not the contrib build")
+
+
 @pytest.fixture(scope="module")
 def cluster():
     """Two Dask worker processes on the loopback address."""

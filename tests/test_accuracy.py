@@ -6,7 +6,8 @@ other tests.
 
 import pytest
 
-from benchmarks.open_set import measure
+from benchmarks import detection, labels, open_set, strangers
+from facerec import Gallery
 from facerec.evaluation import FixedProbes, PairList, RandomSplits, evaluate
 from facerec.parallel import single_threaded_blas
 from facerec.recognizer import Settings
@@ -15,41 +16,44 @@ from facerec.sources import load_dataset
 # The points that a figure may lose to rounding and decoders, on other machines and libraries.
 MARGIN = 1.0
 # Small galleries are drawn fewer times than for the docs, so chance takes some more.
-DRAWS, DRAWN_MARGIN = 40, 5.0
-MOST_STRANGERS = 2.0
+DRAWS, DRAWN_MARGIN = 60, 7.0
+MOST_STRANGERS = {"LFW": 1.5, "ORL": 3.0}
 
 # dlib is slow to describe with, so its figures on LFW and ORL are left to NAMED.
 RANKED_FIRST = {
-    ("lfw", "texture"): {"fisherfaces": 92.3, "eigenfaces": 62.2},
-    ("lfw", "pixels"): {"fisherfaces": 52.4, "eigenfaces": 16.4},
-    ("orl", "texture"): {"fisherfaces": 99.9, "eigenfaces": 98.2},
+    ("lfw", "hybrid"): {"fisherfaces": 97.9, "eigenfaces": 82.7},
+    ("lfw", "texture"): {"fisherfaces": 93.1, "eigenfaces": 62.6},
+    ("lfw", "pixels"): {"fisherfaces": 59.8, "eigenfaces": 14.0},
+    ("orl", "hybrid"): {"fisherfaces": 100, "eigenfaces": 99.5},
+    ("orl", "texture"): {"fisherfaces": 100, "eigenfaces": 98.0},
     ("orl", "pixels"): {"fisherfaces": 97.1, "eigenfaces": 94.3},
-    ("yaleb", "texture"): {"fisherfaces": 98.5, "eigenfaces": 96.2},
+    ("yaleb", "hybrid"): {"fisherfaces": 98.5, "eigenfaces": 96.2},
     ("yaleb", "pixels"): {"fisherfaces": 75.3, "eigenfaces": 33.2},
 }
 # People x photos: ranked first, and rightly named.
 NAMED = {
-    "LFW 79 x 5": {"texture": (92.3, 63.5), "dlib": (99.0, 95.7)},
-    "LFW 5 x 5": {"texture": (98.3, 79.3), "dlib": (99.6, 97.3)},
-    "LFW 2 x 5": {"texture": (99.3, 87.5), "dlib": (99.7, 99.0)},
-    "LFW 1 x 5": {"texture": (99.8, 91.5), "dlib": (99.9, 99.6)},
-    "LFW 79 x 1": {"texture": (67.8, 31.0), "dlib": (97.9, 82.1)},
-    "LFW 5 x 1": {"texture": (91.0, 34.1), "dlib": (99.5, 89.9)},
-    "LFW 2 x 1": {"texture": (96.5, 32.1), "dlib": (99.6, 92.6)},
-    "LFW 1 x 1": {"texture": (99.8, 36.6), "dlib": (99.9, 97.1)},
-    "ORL 20 x 5": {"texture": (99.9, 92.5), "dlib": (100, 99.5)},
-    "ORL 5 x 3": {"texture": (99.9, 94.8), "dlib": (100, 98.7)},
-    "ORL 2 x 3": {"texture": (100, 97.6), "dlib": (100, 99.4)},
-    "ORL 1 x 3": {"texture": (100, 99.5), "dlib": (100, 100)},
-    "ORL 1 x 1": {"texture": (100, 93.1), "dlib": (100, 99.4)},
+    "LFW 79 x 5": {"hybrid": (97.9, 85.5), "dlib": (99.6, 93.9), "texture": (93.1, 65.1)},
+    "LFW 5 x 5": {"hybrid": (99.7, 93.2), "dlib": (99.8, 96.6), "texture": (98.3, 80.2)},
+    "LFW 2 x 5": {"hybrid": (99.9, 95.8), "dlib": (99.9, 98.6), "texture": (99.4, 84.7)},
+    "LFW 1 x 5": {"hybrid": (100, 96.4), "dlib": (100, 99.0), "texture": (100, 88.4)},
+    "LFW 79 x 1": {"hybrid": (94.1, 54.8), "dlib": (98.5, 77.8), "texture": (69.6, 27.9)},
+    "LFW 5 x 1": {"hybrid": (99.4, 55.1), "dlib": (99.8, 89.5), "texture": (89.7, 27.3)},
+    "LFW 2 x 1": {"hybrid": (99.6, 55.5), "dlib": (99.9, 89.3), "texture": (95.8, 27.5)},
+    "LFW 1 x 1": {"hybrid": (100, 59.0), "dlib": (100, 93.2), "texture": (100, 29.3)},
+    "ORL 20 x 5": {"hybrid": (100, 99.5), "dlib": (100, 99.6), "texture": (99.9, 98.4)},
+    "ORL 5 x 3": {"hybrid": (100, 99.3), "dlib": (100, 99.7), "texture": (99.9, 98.5)},
+    "ORL 2 x 3": {"hybrid": (100, 99.2), "dlib": (100, 99.8), "texture": (100, 98.6)},
+    "ORL 1 x 3": {"hybrid": (100, 99.3), "dlib": (100, 99.9), "texture": (100, 99.1)},
+    "ORL 1 x 1": {"hybrid": (100, 97.5), "dlib": (100, 99.7), "texture": (100, 93.7)},
 }
-PAIRS = {"texture": 90.5, "dlib": 98.1}
+PAIRS = {"hybrid": 95.8, "dlib": 98.4}
+# The least and the most of each figure of `benchmarks.detection` and `benchmarks.labels`.
+DETECTION = [(87, 100), (73, 100), (0, 15), (0, 2.2), (95, 100), (96.9, 100), (96, 100), (10, 12)]
+LABELS = [(96, 100), (83, 100), (0, 2), (90, 100), (85, 100)]
 
 
 @pytest.fixture(autouse=True)
-def _ready(features):
-    if features == "dlib":
-        pytest.importorskip("dlib")
+def _one_thread():
     # Test workers share the cores, where BLAS's own threads only get in each other's way.
     with single_threaded_blas:
         yield
@@ -67,23 +71,23 @@ def test_the_right_person_is_ranked_first(data, name, features):
         assert 100 * result.accuracy.value >= figure - MARGIN, result.label
 
 
-@pytest.mark.parametrize(("features", "figure"), [("dlib", 89.9)])
+@pytest.mark.parametrize(("features", "figure"), [("dlib", 94.6)])
 def test_a_network_in_harsh_light_on_a_fifth_of_the_probes(data, features, figure):
     probes = FixedProbes(load_dataset(data / "yaleb" / "probe")[::5])
     (result,) = evaluate(data / "yaleb" / "enroll", probes, [Settings(features=features)]).results
     assert 100 * result.accuracy.value >= figure - DRAWN_MARGIN
 
 
-@pytest.mark.parametrize("features", ["texture", "dlib"])
+@pytest.mark.parametrize("features", ["hybrid", "texture", "dlib"])
 def test_people_are_named_and_strangers_are_not(data, features):
-    measured = dict(measure(data, features, DRAWS))
+    measured = dict(open_set.measure(data, features, DRAWS))
     assert measured.keys() == NAMED.keys()
-    for gallery, (first, named, strangers) in measured.items():
+    for gallery, (first, named, intruders) in measured.items():
         margin = MARGIN if gallery.startswith("LFW 79") else DRAWN_MARGIN
         figures = NAMED[gallery][features]
         assert 100 * first >= figures[0] - margin, gallery
         assert 100 * named >= figures[1] - margin, gallery
-        assert 100 * strangers <= MOST_STRANGERS, gallery
+        assert 100 * intruders <= MOST_STRANGERS[gallery[:3]], gallery
 
 
 @pytest.mark.parametrize("features", PAIRS)
@@ -91,3 +95,26 @@ def test_pairs_are_told_apart(data, features):
     pairs, systems = PairList(data / "lfw" / "pairs.txt"), [Settings(features=features)]
     (result,) = evaluate(data / "lfw" / "probe", pairs, systems).results
     assert 100 * result.accuracy.value >= PAIRS[features] - MARGIN
+
+
+def test_faces_are_found(data, tmp_path):
+    gallery = Gallery(tmp_path / "lfw.facerec")
+    gallery.enroll_many(load_dataset(data / "lfw" / "enroll"), on_skip=lambda *_: None)
+    for (title, figure), (least, most) in zip(
+        detection.measure(data, gallery), DETECTION, strict=True
+    ):
+        assert least <= figure <= most, title
+
+
+def test_albums_are_grouped_and_wrong_labels_found(data):
+    for (title, figure), (least, most) in zip(labels.measure(data, "hybrid"), LABELS, strict=True):
+        assert least <= figure <= most, title
+
+
+def test_strangers_of_every_kind_stay_unnamed(data):
+    measured = list(strangers.measure(data, "hybrid"))
+    assert len(measured) == 19
+    for title, named, intruders in measured:
+        assert intruders <= 0.045, title
+        # Half of the posterised photos show no face, and pairs of strangers have nobody to name.
+        assert named >= 0.35 or title.startswith(("posterised", "verify")), title

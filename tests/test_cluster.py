@@ -30,7 +30,7 @@ def assert_same_gallery(first, second):
 
 def assert_same_model(first, second):
     assert np.abs(first.axes.codes.astype(int) - second.axes.codes).max() <= 1
-    assert first.population.own_z == pytest.approx(second.population.own_z, abs=1e-3)
+    assert first.population.own == pytest.approx(second.population.own, abs=1e-3)
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +96,7 @@ def test_relative_paths_are_the_callers_not_the_workers(
         # Fractions are cut to two digits, since a score may differ in its last.
         printed.append(re.sub(r"(\.\d\d)\d+", r"\1", capsys.readouterr().out))
         if command.startswith("train"):
-            learned.append(FaceModel.load("m.npz").population.own_z)
+            learned.append(FaceModel.load("m.npz").population.own)
         elif command.startswith("enroll"):
             learned.append(templates("new.facerec")[1])
             (tmp_path / "new.facerec").unlink()

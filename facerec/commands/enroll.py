@@ -16,7 +16,7 @@ from facerec.sources.manifest import face_group
 
 _FRAMINGS = {
     "cropped": "The images look like faces already cut out, so this gallery takes them whole",
-    "detect": "The images look like whole photos, so this gallery detects the faces in them",
+    "detect": "This gallery detects and aligns the faces in its photos",
 }
 
 

@@ -24,10 +24,16 @@ _PROTOCOL_OPTIONS = ("train_per_person", "folds", "leave_one_out", "test", "pair
 _NEEDS = {"repeats": "train_per_person", "unenrolled": "train_per_person", "sweep_at": "sweep"}
 
 
-def _several(name: str, choices: Iterable[str], default: Iterable[str], help: str) -> _Decorator:
+def _several(
+    name: str,
+    choices: Iterable[str],
+    default: Iterable[str],
+    help: str,
+    kind: type[click.Choice[str]] = click.Choice,
+) -> _Decorator:
     return click.option(
         name,
-        type=click.Choice(list(choices), case_sensitive=False),
+        type=kind(list(choices), case_sensitive=False),
         multiple=True,
         default=tuple(default),
         show_default=True,
@@ -54,7 +60,9 @@ def _numbers(text: str) -> list[float]:
 @click.command()
 @click.argument("dataset")
 @_several("--method", METHODS, SIDE_BY_SIDE, "The subspace in which faces are compared.")
-@_several("--features", FEATURES, [_DEFAULTS.features], "How a face is described.")
+@_several(
+    "--features", FEATURES, [_DEFAULTS.features], "How a face is described.", options.FeaturesChoice
+)
 @click.option(
     "--information",
     type=click.FloatRange(0, 1, min_open=True),

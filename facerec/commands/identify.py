@@ -113,7 +113,9 @@ def write_photos(
         write_rows(rows, form)
     elif form == "csv":
         ranks = [f"{c}_{r + 1}" for r in range(candidates) for c in ("candidate", "score")]
-        write_rows(map(_for_csv, rows), form, [*VERDICT_FIELDS, *times, *_BOX, *ranks, "error"])
+        write_rows(
+            map(_for_csv, rows), form, [*VERDICT_FIELDS, *times, *_BOX, *ranks, "error", "reason"]
+        )
     else:
         write_rows((_for_table(row) for row in rows if row["status"] != "error"), form)
 
@@ -128,4 +130,6 @@ def _for_csv(row: Row) -> Row:
 def _for_table(row: Row) -> Row:
     candidates = ", ".join(f"{c['name']} {c['score']:.3f}" for c in row["candidates"])
     box = row["box"] and ",".join(map(str, row["box"]))
-    return row | {"box": box, "candidates": candidates or None}
+    # A table's columns are those of its first row, so the reason takes the candidates' place.
+    shown = {"box": box, "candidates": row.get("reason") or candidates or None}
+    return {key: value for key, value in (row | shown).items() if key != "reason"}

@@ -8,7 +8,8 @@ import click
 from facerec.commands.output import Unusable, warn
 from facerec.errors import ErrorKind, GalleryError, InputError
 from facerec.gallery import Gallery
-from facerec.recognizer.space import SELF_CALIBRATING_PEOPLE
+from facerec.imaging.descriptors.table import is_network_file
+from facerec.recognizer.space import SELF_CALIBRATING_PEOPLE, UNCALIBRATED
 from facerec.sources import Sample, iter_samples
 
 gallery_path = click.argument("path", metavar="GALLERY", type=Path)
@@ -23,10 +24,14 @@ def existing_gallery(path: Path, models: Path | None = None, jobs: int | None = 
 
 def warn_if_strict(gallery: Gallery) -> None:
     """Say so when a gallery will name few faces because it cannot calibrate itself."""
-    if gallery.info().people >= SELF_CALIBRATING_PEOPLE:
+    info = gallery.info()
+    is_few = info.people < SELF_CALIBRATING_PEOPLE
+    if not (is_few or is_network_file(info.settings.features)):
         return
     recognizer = gallery.snapshot().recognizer
-    if recognizer.learns_from_gallery:
+    if recognizer.general and recognizer.general.population is None:
+        warn(UNCALIBRATED)
+    elif is_few and recognizer.learns_from_gallery:
         remedy = "the default method and features have no such limit"
         if recognizer.locator.is_tight:
             remedy = "for everyday photos, start a gallery with --faces detect, not of tight crops"

@@ -53,7 +53,9 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise ModelError("--scheduler needs Dask: pip install 'facerec[dask]'") from None
+        raise ModelError(
+            "--scheduler needs Dask: run `pip install '.[dask]'` in facerec's folder"
+        ) from None
     try:
         return Client(address, timeout=_SCHEDULER_TIMEOUT_SECONDS)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
@@ -89,7 +91,21 @@ model = click.option(
 )
 
 
-def _setting(name: str, choices: str, help: str) -> Callable[[Command], Command]:
+class FeaturesChoice(click.Choice[str]):
+    """One of the named features, or a network's file."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        from facerec.imaging.descriptors.table import is_network_file
+
+        return str(value) if is_network_file(str(value)) else super().convert(value, param, ctx)
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return f"[{'|'.join(self.choices)}|FILE.onnx]"
+
+
+def _setting(
+    name: str, choices: str, help: str, kind: type[click.Choice[str]] = click.Choice
+) -> Callable[[Command], Command]:
     """One of a recogniser's `Settings`, passed under its own name: None unless it was given."""
 
     def decorate(command: Command) -> Command:
@@ -98,7 +114,7 @@ def _setting(name: str, choices: str, help: str) -> Callable[[Command], Command]
 
         return click.option(
             f"--{name}",
-            type=click.Choice(getattr(recognizer, choices), case_sensitive=False),
+            type=kind(getattr(recognizer, choices), case_sensitive=False),
             help=f"{help}  [default: a gallery's own, else {getattr(recognizer.Settings(), name)}]",
         )(command)
 
@@ -106,7 +122,9 @@ def _setting(name: str, choices: str, help: str) -> Callable[[Command], Command]
 
 
 method = _setting("method", "METHODS", "The subspace in which faces are compared.")
-features = _setting("features", "FEATURES", "How a face is described; pixels is the textbook way.")
+features = _setting(
+    "features", "FEATURES", "How a face is described; pixels is the textbook way.", FeaturesChoice
+)
 detector = _setting("detector", "DETECTORS", "How faces are found in photos.")
 faces = _setting("faces", "FRAMINGS", "Whether images are whole photos or faces already cut out.")
 

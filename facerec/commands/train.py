@@ -22,9 +22,6 @@ from facerec.sources import load_dataset
     metavar="MODEL",
     help="The file to write; use it with --model.",
 )
-@click.option(
-    "--learn-alignment", is_flag=True, help="Learn the aligner too, in place of the bundled one."
-)
 @click.option("--pattern", metavar="REGEX", help="Finds the person in each file's name.")
 @options.features
 @options.detector

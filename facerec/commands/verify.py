@@ -26,12 +26,20 @@ def verify(first: str, second: str, form: Format, **choices: Any) -> None:
     try:
         verdict = recognizer.verify(first, second, **options.given(choices))
     except NoSubjectError as error:
-        row |= {"status": "no_face", "same": False, "score": None, "threshold": None}
+        row |= {
+            "status": "no_face",
+            "same": False,
+            "score": None,
+            "threshold": None,
+            "reason": str(error),
+        }
         answer = f"Nothing to compare: {error}"
     else:
         row |= {"status": "match" if verdict.same else "unknown", **vars(verdict)}
         answer = "Same person" if verdict.same else "Not shown to be the same person"
         answer += f": score {verdict.score:.3f}, threshold {verdict.threshold:.3f}"
+        if verdict.reason:
+            answer = f"Can't tell: {verdict.reason}"
     if form == "table":
         say(answer)
     else:

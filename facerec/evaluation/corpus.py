@@ -54,6 +54,11 @@ class Corpus:
         return np.array([bool(photo.faces) for photo in self.photos])
 
     @cached_property
+    def clear(self) -> NDArray[np.bool_]:
+        """Which images have a face that is good enough to be enrolled or named."""
+        return np.array([any(not face.flaw for face in photo.faces) for photo in self.photos])
+
+    @cached_property
     def readable(self) -> NDArray[np.bool_]:
         return np.array([photo.error is None for photo in self.photos])
 

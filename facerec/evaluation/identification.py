@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -149,8 +148,6 @@ class Identification(Result):
         corpus = self.corpus
         for number, trial in enumerate(self.trials, 1):
             asked = np.concatenate([trial.split.probes, trial.split.strangers])
-            bars = repeat(None) if trial.thresholds is None else trial.thresholds.tolist()
-            candidates = list(zip(trial.people.tolist(), bars, strict=False))
             for row, image in enumerate(asked.tolist()):
                 label = int(corpus.labels[image])
                 probe = {
@@ -160,7 +157,13 @@ class Identification(Result):
                     "stranger": int(row >= len(trial.split.probes)),
                 }
                 scores = trial.scores[row].tolist()
-                for (person, threshold), score in zip(candidates, scores, strict=True):
+                is_judged = trial.thresholds is not None and corpus.found[image]
+                threshold = (
+                    float(trial.thresholds[row])
+                    if trial.thresholds is not None and is_judged
+                    else None
+                )
+                for person, score in zip(trial.people.tolist(), scores, strict=True):
                     yield probe | {
                         "candidate": corpus.names[person],
                         "same": int(person == label),

@@ -63,7 +63,7 @@ def fixed_split(corpus: Corpus, whole: Split, notices: Notices) -> Split:
     notices.add_copies(
         "probes identical to an earlier probe, and so counted twice", corpus, repeated
     )
-    known = corpus.labels[enrolled[corpus.found[enrolled]]]
+    known = corpus.labels[enrolled[corpus.clear[enrolled]]]
     notices.add_people(
         "not_enrolled",
         "people of whom no face could be enrolled, so that their probes are errors",

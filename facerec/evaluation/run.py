@@ -27,6 +27,7 @@ from facerec.evaluation.results import Evaluation, Result
 from facerec.evaluation.sweep import Sweep
 from facerec.evaluation.trials import Described, Trial, run_trial
 from facerec.evaluation.verification import Pairs, Verification, judge_fold, plan_folds
+from facerec.imaging.descriptors.table import find_features
 from facerec.progress import Progress
 from facerec.recognizer import DEFAULT_FAR, Descriptor, Recognizer, Settings
 
@@ -75,7 +76,7 @@ def evaluate(
     >>> from facerec.evaluation import RandomSplits
     >>> (result,) = evaluate("sample", RandomSplits(5, repeats=2), [Settings()]).results
     >>> result.label, result.accuracy.value > 0.95
-    ('fisherfaces on texture', True)
+    ('fisherfaces on hybrid', True)
     """
     protocol = protocol or KFold()
     systems = list(dict.fromkeys(systems or [Settings(method=name) for name in SIDE_BY_SIDE]))
@@ -89,17 +90,17 @@ def evaluate(
         notices.warnings.append("the labels were shuffled, so every accuracy should be chance")
 
     previews = Previews(material.dataset)
-    first = Recognizer.create(
-        systems[0], previews, model=model, models=models, descriptor=descriptor
-    )
-    recognizers = [first] + [
+    # Faces are cut out once for all. The others can align a crop that `pixels` takes as it is.
+    leader = max(systems, key=lambda settings: find_features(settings.features).crop != "aligned")
+    first = Recognizer.create(leader, previews, model=model, models=models, descriptor=descriptor)
+    recognizers = [
         first.replace(
             replace(settings, faces=first.settings.faces),
             model=model,
             models=models,
             descriptor=descriptor,
         )
-        for settings in systems[1:]
+        for settings in systems
     ]
     samples = material.samples
     corpus = survey(samples, len(samples) - len(material.strangers), first, previews, workers)
@@ -161,7 +162,7 @@ def _measure_each(
         described = corpus.describe(alike, workers)
         for recognizer in alike:
             vectors, seconds = described[recognizer.embedding_key]
-            faces = Described(recognizer, vectors, corpus.found, corpus.labels)
+            faces = Described(recognizer, vectors, corpus.found, corpus.clear, corpus.labels)
             results[recognizer] = measure(faces, seconds)
     return [results[recognizer] for recognizer in recognizers]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +42,8 @@ class Trial:
     """What one split's gallery answered. Rows are the split's probes, then its strangers.
 
     Column j of `scores` is the person labelled `people[j]`; a row without a face is minus infinity.
-    `named` is the label that each row was given at the gallery's own `thresholds`, or NOBODY.
+    `named` is the label that each row was given by the gallery, or NOBODY, and `thresholds` the
+    score that its best candidate needed.
     """
 
     split: Split
@@ -63,11 +65,12 @@ class Described:
     recognizer: Recognizer
     vectors: Floats
     found: NDArray[np.bool_]
+    clear: NDArray[np.bool_]
     labels: Indices
 
     def enrollable(self, images: Indices) -> tuple[Indices, Indices, Indices]:
-        """The images that have a face, their people numbered as they come, and those people."""
-        images = images[self.found[images]]
+        """The images with a clear face, their people numbered as they come, and those people."""
+        images = images[self.clear[images]]
         labels, first, owners = np.unique(
             self.labels[images], return_index=True, return_inverse=True
         )
@@ -89,11 +92,13 @@ def run_trial(faces: Described, split: Split, far: float | None, sweep: Sweep | 
     scores = np.full((len(asked), len(people)), -np.inf, np.float32)
     scores[usable], query_seconds = timed(matcher.scores, queries)
     thresholds, named = None, np.full(len(asked), NOBODY)
-    if far is not None:
-        thresholds, calibration_seconds = timed(matcher.thresholds, far)
-        fit_seconds += calibration_seconds
-        decisions = matcher.decide(queries, top=1, far=far)
+    if far is not None and matcher.space.has_thresholds:
+        decisions, deciding_seconds = timed(partial(matcher.decide, top=1, far=far), queries)
+        fit_seconds += max(deciding_seconds - query_seconds, 0)
+        thresholds = np.full(len(asked), np.inf)
+        thresholds[usable] = [decision.threshold for decision in decisions]
         named[usable] = [NOBODY if d.person is None else people[d.person] for d in decisions]
+        named[~faces.clear[asked]] = NOBODY
 
     def closest(row: int, column: int) -> int:
         theirs = enrolled[owners == column]
@@ -134,7 +139,7 @@ def _worst_rows(
     rows, best = np.arange(len(scores)), scores.argmax(axis=1)
     rival = scores[rows, truth]
     if thresholds is not None:
-        rival = np.where(truth == NOBODY, thresholds[best], rival)
+        rival = np.where(truth == NOBODY, thresholds, rival)
     is_wrong = np.where(truth == NOBODY, named != NOBODY, best != truth) & np.isfinite(rival)
     wrong = rows[is_wrong]
     worst = wrong[np.argsort(rival[wrong] - scores[wrong, best[wrong]], kind="stable")]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from facerec.gallery import faces, people, state
 from facerec.gallery.file import DamageError
 from facerec.gallery.results import EnrolledFace
+from facerec.recognizer import Recognizer
 
 
 class Contents(NamedTuple):
@@ -20,7 +21,7 @@ class Contents(NamedTuple):
     vectors: NDArray[np.float32]
 
 
-def verified_contents(db: sqlite3.Connection) -> Contents:
+def verified_contents(db: sqlite3.Connection, recognizer: Recognizer) -> Contents:
     """Read every record, and raise DamageError at the first that is not as it was written."""
     [(verdict,)] = db.execute("PRAGMA integrity_check(1)")
     if verdict != "ok":
@@ -36,5 +37,5 @@ def verified_contents(db: sqlite3.Connection) -> Contents:
         raise DamageError("some of its faces are missing")
     if not stored:
         return Contents([], [], owners, np.empty((0, 0), np.float32))
-    state.load_space(db)
+    state.load_space(db, recognizer)
     return Contents(roster.names, described, owners, faces.stacked(stored))

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 
-from facerec.errors import ErrorKind, GalleryError, InputError
+from facerec.errors import ErrorKind, GalleryError, InputError, NoSubjectError
 from facerec.gallery import faces, file, fitting, people, state
 from facerec.gallery.faces import NewFace
 from facerec.gallery.results import Enrolment, Skipped
@@ -111,7 +111,10 @@ def _named_subject(recognizer: Recognizer, photo: Photo, sample: Sample) -> list
     if sample.name is None:
         raise InputError("it has no name: neither a sub-folder nor a manifest says whom it shows")
     clean_name(sample.name)  # Refuses a name that cannot be stored.
-    return subject(recognizer, photo, sample)
+    [face] = subject(recognizer, photo, sample)
+    if face.flaw:
+        raise NoSubjectError(face.flaw)
+    return [face]
 
 
 def _packed(photo: ScannedPhoto) -> NewFace | str:

@@ -18,7 +18,7 @@ from weakref import ref
 from facerec.errors import ErrorKind, GalleryError
 from facerec.files.writing import publish
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"FREC")
 LOCK_TIMEOUT_SECONDS = 600.0
 
@@ -169,6 +169,15 @@ def creating(path: Path) -> Iterator[sqlite3.Connection]:
     sweep_drafts(target)
 
 
+def format_of(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def mark_as_current(db: sqlite3.Connection) -> None:
+    """Like any other change, this is undone with its transaction."""
+    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+
 def require_folder(path: Path) -> None:
     """Refuse a new gallery's path before the long work that would fill it."""
     folder = path.resolve().parent
@@ -228,7 +237,7 @@ def _require_gallery(db: sqlite3.Connection, path: Path) -> None:
             f"{FORMAT_VERSION}; upgrade facerec"
         )
     schema = {sql for (sql,) in _when_unlocked(db, "SELECT sql FROM sqlite_master")}
-    if version != FORMAT_VERSION or schema != {*SCHEMA, _MADE_BY_SQLITE}:
+    if version < 1 or schema != {*SCHEMA, _MADE_BY_SQLITE}:
         raise DamageError("its tables are not a gallery's")
 
 

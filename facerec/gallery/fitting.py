@@ -6,29 +6,32 @@ from functools import partial
 
 import numpy as np
 
-from facerec.gallery import faces, people, state
+from facerec.gallery import faces, file, people, state
 from facerec.parallel import map_batches
 from facerec.progress import Progress, watched
-from facerec.recognizer import CALIBRATION_PEOPLE, Recognizer
+from facerec.recognizer import Recognizer
+from facerec.recognizer.space import general_space
 
 
 def update(db: sqlite3.Connection, recognizer: Recognizer, changed: Collection[int]) -> None:
     """Refit whatever depends on the people whose faces `changed`, or who were removed."""
-    learns = recognizer.learns_from_gallery
-    basis = people.ids(db) if learns else people.ids(db, CALIBRATION_PEOPLE)
-    if not basis:
-        state.save_space(db, None)
-        return
-    if learns or len(basis) < CALIBRATION_PEOPLE or min(changed) <= basis[-1]:
-        groups = [faces.of_person(db, person) for person in basis]
+    people.verify_first(db)
+    if file.format_of(db) < file.FORMAT_VERSION:
+        state.save_recognizer(db, recognizer)
+    if recognizer.general:
+        # It learns nothing from the people, so only those who changed are touched.
+        space, affected = general_space(recognizer.general.population), sorted(changed)
+    elif affected := people.ids(db):
+        groups = [faces.of_person(db, person) for person in affected]
         space = recognizer.fit(
             faces.stacked([face for group in groups for face in group]),
             np.repeat(np.arange(len(groups)), [len(group) for group in groups]),
         )
-        state.save_space(db, space)
     else:
-        space = state.load_space(db)
-    for person in basis if learns else sorted(changed):
+        state.save_space(db, None)
+        return
+    state.save_space(db, space)
+    for person in affected:
         if own := faces.of_person(db, person):
             people.set_templates(db, person, len(own), space.templates(faces.stacked(own)))
 

@@ -229,7 +229,7 @@ class Gallery:
         with file.reading(self.path) as db:
             settings = self._store.recognizer(db).settings
             size = self.path.stat().st_size
-            return Info(people.count(db), faces.count(db), settings, file.FORMAT_VERSION, size)
+            return Info(people.count(db), faces.count(db), settings, file.format_of(db), size)
 
     def rename(self, old: str, new: str) -> None:
         """Give the person called `old` the name `new`, unless somebody else has it."""
@@ -289,7 +289,7 @@ class Gallery:
         """Verify every record (GalleryError if one is damaged), and look for wrong labels."""
         with file.reading(self.path) as db:
             recognizer = self._store.recognizer(db)
-            contents = audit.verified_contents(db)
+            contents = audit.verified_contents(db, recognizer)
         return labels.suspects(recognizer, contents, progress)
 
     def _find(self, db: sqlite3.Connection, name: str) -> Person:

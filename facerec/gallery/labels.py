@@ -14,25 +14,27 @@ from numpy.typing import NDArray
 from facerec.gallery.audit import Contents
 from facerec.gallery.results import Findings, Mislabelled
 from facerec.progress import Progress, watched
-from facerec.recognizer import Recognizer
+from facerec.recognizer import DEFAULT_FAR, Recognizer
 
 _FOLDS = 5
 _SCORES_AT_ONCE = 10_000_000
-# Scales differ between descriptors, so these are shares of the gallery's typical own score: a
-# score that counts as a match, a rival's lead that is no accident, and no likeness to speak of.
-_MATCH = 0.7
-_CLEAR_LEAD = 0.4
-_UNLIKE = 0.2
+_MATCH_SHARE = 0.7
+# A face is unlike its person if it has under this share of what the gallery's faces typically
+# score with their own, and lies this many deviations below them.
+_UNLIKE_SHARE, _UNLIKE_DEVIATIONS = 0.2, 3.5
 
 
 class _Trial(NamedTuple):
-    """How one face fared. `own` is NaN if its person has no other; `rival` is the best other."""
+    """One face's normalised scores. `own` is NaN if its person has no other face.
+
+    `rival` is the best other person, and `is_named` whether a stranger would get that name.
+    """
 
     face: int
     own: float
     rival: int
     rival_score: float
-    threshold: float
+    is_named: bool
 
 
 def suspects(recognizer: Recognizer, contents: Contents, progress: Progress | None) -> Findings:
@@ -42,22 +44,20 @@ def suspects(recognizer: Recognizer, contents: Contents, progress: Progress | No
     trials = sorted(
         watched(_trials(recognizer, contents), progress, "Comparing", "face", len(owners))
     )
-    _, own, rivals, rival_scores, thresholds = map(np.array, zip(*trials, strict=True))
+    _, own, rivals, rival_scores, named = map(np.array, zip(*trials, strict=True))
     counts = np.bincount(owners)
-    typical = np.nanmedian(own) if counts.max() > 1 else np.nan
+    if recognizer.learns_from_gallery and counts.max() > 1:
+        # The thresholds of a small fitted gallery are too strict to be the only measure of a match.
+        named |= rival_scores >= _MATCH_SHARE * np.nanmedian(own)
 
-    named = rival_scores >= thresholds
-    # Wrong labels can raise the thresholds, so those are not the only measure of a match.
-    claimed = named | (rival_scores >= _MATCH * typical)
+    # Two names are one person's if most of their faces get the other, and suit it about as well.
     pairs = [(min(pair), max(pair)) for pair in zip(owners, rivals, strict=True)]
-    votes = Counter(pairs[face] for face in np.flatnonzero(claimed & (rival_scores > own / 2)))
+    votes = Counter(pairs[face] for face in np.flatnonzero(named & ~(rival_scores < own * 2 / 3)))
     twice = {pair for pair, count in votes.items() if 2 * count > counts[list(pair)].sum()}
-    twice |= {pairs[face] for face in np.flatnonzero(np.isnan(own) & named)}
 
-    # Of a person's two faces, either may be the odd one: only a full match elsewhere tells.
-    outvoted = counts[owners] > 2
-    elsewhere = np.where(outvoted, claimed, named) & (rival_scores - own > _CLEAR_LEAD * typical)
-    alien = outvoted & (own < _UNLIKE * typical)
+    elsewhere = named & (own < rival_scores / 2)
+    # Of a person's two faces, either may be the odd one.
+    alien = (counts[owners] > 2) & (own < _unlike_level(own[~np.isnan(own)]))
     return Findings(
         [
             Mislabelled(contents.faces[face], names[rivals[face]] if elsewhere[face] else None)
@@ -66,6 +66,14 @@ def suspects(recognizer: Recognizer, contents: Contents, progress: Progress | No
         ],
         [(names[first], names[second]) for first, second in sorted(twice)],
     )
+
+
+def _unlike_level(own: NDArray[np.float64]) -> float:
+    if not own.size:
+        return -np.inf
+    low, typical = np.quantile(own, [0.25, 0.5])
+    # A quartile lies two thirds of a deviation from the median.
+    return float(min(_UNLIKE_SHARE * typical, typical - _UNLIKE_DEVIATIONS * 1.5 * (typical - low)))
 
 
 def _trials(recognizer: Recognizer, contents: Contents) -> Iterator[_Trial]:
@@ -77,15 +85,26 @@ def _trials(recognizer: Recognizer, contents: Contents) -> Iterator[_Trial]:
         kept = (folds != fold) | (alone & (not recognizer.learns_from_gallery))
         present = np.unique(owners[kept])
         matcher = recognizer.match(vectors[kept], owners[kept])
-        thresholds = matcher.thresholds()
         held, step = np.flatnonzero(folds == fold), _SCORES_AT_ONCE // len(present) + 1
         for faces in np.split(held, range(step, len(held), step)):
-            for face, scores in zip(faces, matcher.scores(vectors[faces]), strict=True):
-                own, place = np.nan, np.searchsorted(present, owners[face])
-                if place < len(present) and present[place] == owners[face]:
-                    own, scores[place] = np.nan if alone[face] else scores[place], -np.inf
-                rival = scores.argmax()
-                yield _Trial(int(face), own, present[rival], scores[rival], thresholds[rival])
+            probes = matcher.probe(vectors[faces])
+            places = np.minimum(np.searchsorted(present, owners[faces]), len(present) - 1)
+            is_present = present[places] == owners[faces]
+            own = matcher.normalised(probes, places[:, None])[:, 0]
+            own = np.where(is_present & ~alone[faces], own, np.nan)
+            if len(present) == 1 and is_present.any():
+                yield from (
+                    _Trial(*row, present[0], -np.inf, False) for row in zip(faces, own, strict=True)
+                )
+                continue
+            probes.scores[is_present, places[is_present]] = -np.inf
+            # A person's only face has no others to vouch for it, so there every comparison counts.
+            far = DEFAULT_FAR / max(int(alone.sum()), 1)
+            decisions = matcher.judge(probes, top=1, far=far)
+            rivals = np.array([decision.candidates[0][0] for decision in decisions])
+            scores = matcher.normalised(probes, rivals[:, None])[:, 0]
+            named = (decision.person is not None for decision in decisions)
+            yield from map(_Trial, faces, own, present[rivals], scores, named)
 
 
 def _folds(owners: NDArray[np.intp]) -> NDArray[np.intp]:

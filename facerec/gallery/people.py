@@ -3,6 +3,7 @@
 import sqlite3
 import struct
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -57,8 +58,13 @@ def names(db: sqlite3.Connection) -> dict[int, str]:
     return {person.id: person.name for person in _read(db, "ORDER BY id")}
 
 
-def ids(db: sqlite3.Connection, limit: int = -1) -> list[int]:
-    return [person.id for person in _read(db, "ORDER BY id LIMIT ?", limit)]
+def ids(db: sqlite3.Connection) -> list[int]:
+    return [person.id for person in _read(db, "ORDER BY id")]
+
+
+def verify_first(db: sqlite3.Connection) -> None:
+    """Raise DamageError for the first few records, which costs the same in any gallery."""
+    deque(_blocks(db, "ORDER BY id LIMIT ?", _BLOCK), maxlen=0)
 
 
 def count(db: sqlite3.Connection) -> int:

@@ -24,7 +24,8 @@ class IdentifiedFace:
     """One face of a photo. `name` is None for a stranger, who still has `candidates`.
 
     `score` is the best candidate's (higher is better), and `threshold` what it needed to be named.
-    `box` is x, y, width and height in the upright, full-size image.
+    `box` is x, y, width and height in the upright, full-size image. `reason` says why a face that
+    is too poor to judge has no name, whatever its score.
     """
 
     name: str | None
@@ -32,6 +33,7 @@ class IdentifiedFace:
     threshold: float
     box: Box
     candidates: list[Candidate]
+    reason: str | None = field(default=None, kw_only=True)
 
     def row(self, *, timed: bool = False) -> Row:
         """Its fields in `identify --json`, but for the path. `timed` adds those of a video."""
@@ -43,6 +45,7 @@ class IdentifiedFace:
             **{key: getattr(self, key, None) for key in TIME_FIELDS if timed},
             "box": list(self.box),
             "candidates": [candidate._asdict() for candidate in self.candidates],
+            **({"reason": self.reason} if self.reason else {}),
         }
 
 

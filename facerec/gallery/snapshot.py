@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ _MATCH_BATCH = 32
 class _Found(NamedTuple):
     path: str
     boxes: list[Box]
+    flaws: list[str | None]
     vectors: Floats
     error: str | None
 
@@ -74,39 +76,33 @@ class Snapshot:
         self, found: Iterable[_Found], top: int, far: float | None, threshold: float | None
     ) -> Iterator[IdentifiedPhoto]:
         for photos in batched(found, _MATCH_BATCH):
-            boxes = [box for photo in photos for box in photo.boxes]
-            vectors = [vector for photo in photos for vector in photo.vectors]
-            faces = iter(self._decide(boxes, vectors, top, far, threshold))
+            vectors = np.array([vector for photo in photos for vector in photo.vectors])
+            decisions: Iterator[Decision | None] = repeat(None)
+            if self.matcher is not None:
+                rate = far or DEFAULT_FAR
+                decisions = iter(
+                    self.matcher.decide(vectors, top=top, far=rate, threshold=threshold)
+                )
             for photo in photos:
-                yield IdentifiedPhoto(photo.path, [next(faces) for _ in photo.boxes], photo.error)
+                # Whoever gives a threshold has taken the decision over.
+                flaws = photo.flaws if threshold is None else repeat(None)
+                faces = list(map(self.identified, photo.boxes, decisions, flaws))
+                yield IdentifiedPhoto(photo.path, faces, photo.error)
 
-    def _decide(
-        self,
-        boxes: list[Box],
-        vectors: list[Floats],
-        top: int,
-        far: float | None,
-        threshold: float | None,
-    ) -> list[IdentifiedFace]:
-        if self.matcher is None or not boxes:
-            return [self.identified(box, None) for box in boxes]
-        decisions = self.matcher.decide(
-            np.array(vectors), top=top, far=far or DEFAULT_FAR, threshold=threshold
-        )
-        return [self.identified(*both) for both in zip(boxes, decisions, strict=True)]
-
-    def identified(self, box: Box, decision: Decision | None) -> IdentifiedFace:
+    def identified(self, box: Box, decision: Decision | None, flaw: str | None) -> IdentifiedFace:
         """A decision with names for its numbers. There is none when nobody is enrolled."""
         if decision is None:
             return IdentifiedFace(None, -math.inf, math.inf, box, [])
         return IdentifiedFace(
-            None if decision.person is None else self.names[decision.person],
+            None if decision.person is None or flaw else self.names[decision.person],
             float(decision.score),
             float(decision.threshold),
             box,
             [Candidate(self.names[person], float(s)) for person, s in decision.candidates],
+            reason=flaw,
         )
 
 
 def _without_crops(photo: ScannedPhoto) -> _Found:
-    return _Found(photo.path, [face.box for face in photo.faces], photo.vectors, photo.error)
+    boxes, flaws = [face.box for face in photo.faces], [face.flaw for face in photo.faces]
+    return _Found(photo.path, boxes, flaws, photo.vectors, photo.error)

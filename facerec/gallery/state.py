@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facerec.errors import FacerecError, ModelError
-from facerec.gallery.file import DamageError
-from facerec.recognizer import Descriptor, Recognizer, Space
+from facerec.gallery.file import DamageError, format_of, mark_as_current
+from facerec.recognizer import Descriptor, Recognizer, Space, format_1
+from facerec.recognizer.space import general_space
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -39,6 +40,7 @@ def save_recognizer(db: sqlite3.Connection, recognizer: Recognizer) -> None:
     description, arrays = recognizer.export()
     text = json.dumps(description, sort_keys=True)
     _save_arrays(db, "recognizer", arrays)
+    mark_as_current(db)
     db.execute("DELETE FROM state")
     db.execute(
         "INSERT INTO state VALUES (randomblob(16), ?, ?)",
@@ -53,17 +55,22 @@ def load_recognizer(
     with parsing("model"):
         if fingerprint != _fingerprint(text, _stored_checksums(db)):
             raise DamageError("its settings fail their checksum")
-        arrays = _load_arrays(db, "recognizer")
-        return Recognizer.restore(json.loads(text), arrays, models=models, descriptor=descriptor)
+        description, arrays = json.loads(text), _load_arrays(db, "recognizer")
+        if format_of(db) == 1:
+            description, arrays = format_1.upgraded_recognizer(description, arrays)
+        return Recognizer.restore(description, arrays, models=models, descriptor=descriptor)
 
 
 def save_space(db: sqlite3.Connection, space: Space | None) -> None:
     _save_arrays(db, "space", {} if space is None else space.export())
 
 
-def load_space(db: sqlite3.Connection) -> Space:
+def load_space(db: sqlite3.Connection, recognizer: Recognizer) -> Space:
     with parsing("fitted space"):
-        return Space.restore(_load_arrays(db, "space"))
+        arrays = _load_arrays(db, "space")
+        if recognizer.general:
+            return general_space(recognizer.general.population)
+        return Space.restore(format_1.upgraded_space(arrays) if format_of(db) == 1 else arrays)
 
 
 def _state(db: sqlite3.Connection) -> tuple[bytes, str, bytes]:

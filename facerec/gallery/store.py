@@ -63,7 +63,7 @@ class Store:
         with self._lock:
             if self._recognizer is None or self._recognizer[0] != fingerprint:
                 loaded = state.load_recognizer(db, self.options.models, self.options.descriptor)
-                self._require_agreement(loaded, fingerprint)
+                self._require_agreement(loaded)
                 self._recognizer = fingerprint, loaded
             return self._recognizer[1]
 
@@ -80,18 +80,19 @@ class Store:
         roster = people.roster(db)
         if not roster.names:
             return Snapshot(recognizer, None, ())
-        space = state.load_space(db)
+        space = state.load_space(db, recognizer)
         matcher = Matcher(space, roster.templates, roster.owners, roster.face_counts)
         with state.parsing("fitted space"):
             # A trial on one face and one person shows whether the parts fit together.
             trial = faces.stacked(list(islice(faces.everyone(db), 1)))
             first = roster.templates[:1], roster.owners[:1], roster.face_counts[:1]
-            Matcher(space, *first).decide(trial)
+            Matcher(space, *first).probe(trial)
         return Snapshot(recognizer, matcher, tuple(roster.names))
 
-    def _require_agreement(self, recognizer: Recognizer, fingerprint: bytes) -> None:
-        for setting, wanted in self.options.settings.items():
-            own = getattr(recognizer.settings, setting)
+    def _require_agreement(self, recognizer: Recognizer) -> None:
+        asked = self.options.applied_to(recognizer.settings)
+        for setting in self.options.settings:
+            own, wanted = getattr(recognizer.settings, setting), getattr(asked, setting)
             if wanted == own:
                 continue
             if setting == "faces":
@@ -108,7 +109,9 @@ class Store:
                 "change it with Gallery(path).refit(descriptor=...)",
                 ErrorKind.CONFLICT,
             )
-        if model and state.fingerprint_of(self.options.imposed_on(recognizer)) != fingerprint:
+        if model and state.fingerprint_of(
+            self.options.imposed_on(recognizer)
+        ) != state.fingerprint_of(recognizer):
             raise GalleryError(
                 f"{self.path} uses another general model than {model}; "
                 "change it with `facerec refit GALLERY --model FILE`",

@@ -1,18 +1,20 @@
 """From photos to groups of faces."""
 
 import io
+import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from facerec.errors import InputError, LimitError
+from facerec.grouping.joining import join
 from facerec.grouping.linkage import average_linkage
-from facerec.grouping.threshold import joining_threshold
 from facerec.imaging.descriptors.base import Descriptor
 from facerec.imaging.load import ImageInput
 from facerec.progress import Progress, watched
@@ -20,6 +22,7 @@ from facerec.recognizer import DEFAULT_DETECTOR, DEFAULT_FEATURES, Box, Recogniz
 from facerec.recognizer.matcher import check_threshold
 from facerec.recognizer.recognizer import ModelInput
 from facerec.recognizer.scan import ScannedPhoto, Scanner
+from facerec.recognizer.space import UNCALIBRATED
 from facerec.rows import Row
 from facerec.sources import Sample
 from facerec.sources.sample import as_samples
@@ -43,8 +46,8 @@ class GroupedFace:
 class Grouping:
     """`groups` come largest first, each with its most typical face first.
 
-    `threshold` is the mean score that joined faces, `faceless` lists the photos in which none was
-    found, and `skipped` those that could not be read, each with its reason.
+    `threshold` is the mean score that joined typical faces, `faceless` lists the photos in which
+    none was found, and `skipped` those that could not be read, each with its reason.
     """
 
     groups: list[list[GroupedFace]]
@@ -59,6 +62,12 @@ class Grouping:
             for number, faces in enumerate(self.groups, 1)
             for face in faces
         ]
+
+
+class _Described(NamedTuple):
+    face: GroupedFace
+    vector: Array
+    is_clear: bool
 
 
 def group_faces(
@@ -108,7 +117,10 @@ def group_faces(
             f"{recognizer.settings.features!r} have none; `facerec train` makes one"
         )
 
-    described: list[tuple[GroupedFace, Array]] = []
+    if recognizer.general.population is None and threshold is None:
+        raise InputError(UNCALIBRATED)
+
+    described: list[_Described] = []
     faceless, skipped = [], []
     scanned = Scanner(recognizer).scan(samples, _with_thumbnails, jobs)
     outcomes = watched(scanned, progress, "Describing", "photo", len(samples))
@@ -123,11 +135,27 @@ def group_faces(
         else:
             faceless.append(sample.path)
 
-    found, vectors = [face for face, _ in described], np.array([row for _, row in described])
+    found, vectors = (
+        [each.face for each in described],
+        np.array([each.vector for each in described]),
+    )
+    # A face that is too poor to judge stays by itself.
+    clear = np.flatnonzero([each.is_clear or threshold is not None for each in described])
     del described
-    if threshold is None:
-        threshold = joining_threshold(recognizer.general.population, vectors)
-    return Grouping(_sorted_groups(found, vectors, threshold), threshold, faceless, skipped)
+    labels = np.arange(len(found))
+    if len(clear):
+        photos = _places(found[row].path for row in clear)
+        apart = np.array([pair for rows in photos for pair in combinations(rows, 2)], np.intp)
+        if threshold is None:
+            assert recognizer.general.population is not None
+            joined, threshold = join(
+                recognizer.general.population, vectors[clear], apart.reshape(-1, 2)
+            )
+        else:
+            joined = average_linkage(vectors[clear], threshold, apart.reshape(-1, 2))
+        labels[clear] = clear[joined]
+    groups = _sorted_groups(found, vectors, labels)
+    return Grouping(groups, math.inf if threshold is None else threshold, faceless, skipped)
 
 
 def _check_count(count: int, things: str) -> None:
@@ -136,11 +164,9 @@ def _check_count(count: int, things: str) -> None:
 
 
 def _sorted_groups(
-    faces: list[GroupedFace], vectors: Array, threshold: float
+    faces: list[GroupedFace], vectors: Array, labels: Array
 ) -> list[list[GroupedFace]]:
-    photos = _places(face.path for face in faces)
-    apart = np.array([pair for rows in photos for pair in combinations(rows, 2)], np.intp)
-    groups = _places(average_linkage(vectors, threshold, apart.reshape(-1, 2)).tolist())
+    groups = _places(labels.tolist())
     ordered = []
     for rows in sorted(groups, key=len, reverse=True):
         members = vectors[rows]
@@ -157,10 +183,12 @@ def _places(keys: Iterable[object]) -> list[list[int]]:
     return list(places.values())
 
 
-def _with_thumbnails(photo: ScannedPhoto) -> list[tuple[GroupedFace, Array]] | str:
+def _with_thumbnails(photo: ScannedPhoto) -> list[_Described] | str:
     """A photo's faces with their vectors, or the reason why it cannot be read."""
-    found = [GroupedFace(photo.path, face.box, _thumbnail(face.crop)) for face in photo.faces]
-    return photo.error or list(zip(found, photo.vectors, strict=True))
+    return photo.error or [
+        _Described(GroupedFace(photo.path, face.box, _thumbnail(face.crop)), vector, not face.flaw)
+        for face, vector in zip(photo.faces, photo.vectors, strict=True)
+    ]
 
 
 def _thumbnail(crop: Pixels) -> bytes:

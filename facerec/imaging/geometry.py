@@ -1,6 +1,7 @@
 """Where a face lies in an image, and cutting it out upright."""
 
 import cmath
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,6 +9,9 @@ import cv2
 import numpy as np
 
 from facerec.types import Box, Pixels
+
+# Two faces are one if their centres are nearer than this share of the larger one's width.
+SAME_FACE = 0.45
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,7 @@ class Pose:
 
     def box(self, size: tuple[int, int]) -> Box:
         """The upright square around the face, cut off at the edges of an image of this size."""
-        half = self.width / 2
-        left, right = (min(max(round(self.centre.real + d), 0), size[0]) for d in (-half, half))
-        top, bottom = (min(max(round(self.centre.imag + d), 0), size[1]) for d in (-half, half))
-        return left, top, right - left, bottom - top
+        return box_around(self.centre, complex(self.width, self.width), size)
 
     def scaled(self, factor: float) -> "Pose":
         """The same face in the image enlarged by `factor`."""
@@ -53,10 +54,6 @@ class Pose:
     def shifted(self, offset: complex) -> "Pose":
         """The same face, moved by `offset` pixels."""
         return Pose(self.centre + offset, self.span)
-
-    def mirrored(self, image_width: int) -> "Pose":
-        """The same face in the image flipped from left to right."""
-        return Pose(image_width - self.centre.conjugate(), self.span.conjugate())
 
     def moved(self, growth: float, turn: float, right: float, down: float) -> "Pose":
         """Change the log of the width, the tilt in radians, and the place in face widths."""
@@ -72,7 +69,15 @@ class Pose:
 
     def is_same_face(self, other: "Pose") -> bool:
         """Whether either's centre lies well inside the other."""
-        return abs(self.centre - other.centre) < 0.45 * max(self.width, other.width)
+        return abs(self.centre - other.centre) < SAME_FACE * max(self.width, other.width)
+
+
+def box_around(centre: complex, size: complex, image_size: tuple[int, int]) -> Box:
+    """A box of width + i height `size`, cut off at the edges of an image."""
+    corners = centre - size / 2, centre + size / 2
+    left, right = (min(max(round(corner.real), 0), image_size[0]) for corner in corners)
+    top, bottom = (min(max(round(corner.imag), 0), image_size[1]) for corner in corners)
+    return left, top, right - left, bottom - top
 
 
 @dataclass(frozen=True)
@@ -122,12 +127,6 @@ def grey(pixels: Pixels) -> Pixels:
     return pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
 
 
-def brightened(pixels: Pixels) -> Pixels:
-    """Grey, with the brightest pixel made white, so that exposure does not matter."""
-    image = grey(pixels)
-    return np.asarray(cv2.convertScaleAbs(image, alpha=255 / max(int(image.max()), 1)))
-
-
 def coloured(pixels: Pixels) -> Pixels:
     """Grey or RGB pixels as `(height, width, 3)`."""
     return pixels if pixels.ndim == 3 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB))
@@ -162,3 +161,9 @@ def surroundings(pixels: Pixels, face: Pose, reach: float, width: float) -> tupl
         )
     factor = width / face.width
     return (pixels, face) if factor >= 1 else (rescaled(pixels, factor), face.scaled(factor))
+
+
+def recut(pixels: Pixels, face: Pose, frame: Frame) -> Pixels:
+    """Put a face of any size into its place in a frame, without aliasing."""
+    reach = math.hypot(*frame.size) / frame.face.width * 0.7
+    return frame.cut(*surroundings(pixels, face, reach, frame.face.width * 1.25))

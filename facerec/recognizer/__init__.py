@@ -2,25 +2,23 @@
 
 from facerec.imaging.descriptors.base import Descriptor
 from facerec.imaging.descriptors.table import DEFAULT_FEATURES
-from facerec.imaging.detectors.table import DEFAULT_DETECTOR
+from facerec.imaging.detectors.table import DEFAULT_DETECTOR, DETECTORS
 from facerec.recognizer.calibration import DEFAULT_FAR
 from facerec.recognizer.locator import Face
 from facerec.recognizer.matcher import Decision, Matcher
 from facerec.recognizer.model import FaceModel
 from facerec.recognizer.recognizer import Recognizer
 from facerec.recognizer.settings import (
-    DETECTORS,
     FEATURES,
     FRAMINGS,
     METHODS,
     Settings,
 )
-from facerec.recognizer.space import CALIBRATION_PEOPLE, Space
+from facerec.recognizer.space import Space
 from facerec.recognizer.verification import Verdict, verify
 from facerec.types import Box
 
 __all__ = [
-    "CALIBRATION_PEOPLE",
     "DEFAULT_DETECTOR",
     "DEFAULT_FAR",
     "DEFAULT_FEATURES",

@@ -1,8 +1,4 @@
-"""How strangers score, and the threshold that follows from a false-name rate.
-
-Scores are cosines. They are handled as their inverse hyperbolic tangents (Fisher's z), in which
-their spread hardly depends on their level and no threshold can pass 1.
-"""
+"""How strangers score, and the bar that follows from a false-name rate."""
 
 import math
 from collections.abc import Iterable
@@ -13,31 +9,42 @@ from typing import Self
 import numpy as np
 
 from facerec.errors import InputError
-from facerec.types import Array
+from facerec.recognizer.cohort import Cohort
+from facerec.types import Array, Floats
 
 DEFAULT_FAR = 0.01
-# Shares of single comparisons, and numbers of enrolled faces, at which curves are recorded.
+# The shares of single comparisons at which a tail is recorded.
 RATES = np.array([0.5, *np.logspace(-0.5, -12, 24)])
-FACE_COUNTS = (1, 4)
+# How many of the other enrolled people are asked whether they look like a face too.
+RIVALS = 4
 
-_TENTH, _THOUSANDTH = 2, 6  # RATES[_TENTH] is 0.1
 # A quantile is measured where this many scores lie beyond it, and extrapolated further out.
 _FEWEST_BEYOND = 20
-# Pairs of enrolled people at which their scores count as much as the guess from their photos.
-_PAIRS_FOR_HALF_TRUST = 6
-_LARGEST_GUESS = 2.0
-_CAMERA_GROUP = 5
-# A camera lifts some pairs of people by more than it lifts the typical pair.
-_UNEVEN_SHIFT = 1.8
+_ONE_DEVIATION = 0.16
+# How much longer the tail of strangers in one photo is; the bundled models have 1.2 to 2.
+_USUAL_CAMERA = 1.6
+# What a unit of lift adds to a bar, and the deviations of it that pass for chance. Chosen with the
+# cases of `benchmarks.strangers` in view, as the laxest that keep a shared camera's rate near 3%.
+_RIVAL_GAIN, _RIVAL_NOISE = 1.5, 1.5
+# Chosen likewise: how fast a person's unusually alike photos bring in the camera's bar, and how far
+# past it, since the mean of such photos keeps the camera and sheds the noise.
+_SITTING_GAIN, _MOST_SITTING = 3.5, 1.5
 
 
 def check_far(far: object) -> None:
+    """Refuse a false-name rate that is no share."""
     if isinstance(far, bool) or not isinstance(far, Real) or not 0 < float(far) < 1:
         raise InputError(f"far must be a share between 0 and 1, such as 0.01, got {far!r}")
 
 
 def fisher_z(scores: Array | float) -> Array:
+    """Inverse hyperbolic tangents, whose spread hardly depends on the cosines' level."""
     return np.asarray(np.arctanh(np.clip(scores, -0.999999, 0.999999), dtype=np.float64))
+
+
+def coherence_of(faces: Array, lengths: Array) -> Array:
+    """The mean score between that many unit vectors, from the length of their mean."""
+    return np.asarray((faces * lengths**2 - 1) / np.maximum(faces - 1, 1))
 
 
 def _deviations(chances: Iterable[float]) -> Array:
@@ -47,26 +54,20 @@ def _deviations(chances: Iterable[float]) -> Array:
     return np.array([-NormalDist().inv_cdf(chance) for chance in chances])
 
 
-def tail_curve(scores: Array) -> Array:
-    """The z that each of RATES of these scores exceeds. The far tail is taken to be exponential."""
-    known = max(int(np.count_nonzero(RATES * scores.size >= _FEWEST_BEYOND)), _TENTH + 1)
-    measured = np.quantile(fisher_z(scores), 1 - RATES[:known])
-    depths = -np.log(RATES)
-    start = max(known - 4, 0)
-    slope = (measured[-1] - measured[start]) / (depths[known - 1] - depths[start])
-    return np.concatenate([measured, measured[-1] + slope * (depths[known:] - depths[known - 1])])
-
-
 @dataclass(frozen=True, eq=False)
-class Calibration:
-    """`curves[i, j]` is the z that a stranger exceeds, with chance RATES[j], against one person
-    who is enrolled with FACE_COUNTS[i] faces."""
+class Tail:
+    """`curve[j]` is Fisher's z of the cosine that strangers exceed with chance RATES[j]."""
 
-    curves: Array
+    curve: Array
 
     @classmethod
-    def uniform(cls, curve: Array) -> Self:
-        return cls(np.tile(curve, (len(FACE_COUNTS), 1)))
+    def of_scores(cls, scores: Array) -> Self:
+        """From single comparisons. The far tail is taken to be exponential."""
+        known = max(int(np.count_nonzero(RATES * scores.size >= _FEWEST_BEYOND)), 3)
+        measured = np.quantile(fisher_z(scores), 1 - RATES[:known])
+        depths, start = -np.log(RATES), max(known - 4, 0)
+        slope = (measured[-1] - measured[start]) / (depths[known - 1] - depths[start])
+        return cls(np.append(measured, measured[-1] + slope * (depths[known:] - depths[known - 1])))
 
     @classmethod
     def of_best_scores(cls, best: Array, people: int) -> Self:
@@ -75,92 +76,86 @@ class Calibration:
         # The fewer the people, the less their scores show of the tail.
         spread = levels.std() * (1.45 + 4 / people)
         chances = np.minimum(-np.expm1(people * np.log1p(-RATES)), 0.999)
-        return cls.uniform(levels.mean() + spread * _deviations(chances))
+        return cls(levels.mean() + spread * _deviations(chances))
+
+    @classmethod
+    def normal(cls, threshold: float) -> Self:
+        """Scores about 0, of which the default rate reaches `threshold`."""
+        return cls(fisher_z(threshold) * _deviations(RATES) / _deviations([DEFAULT_FAR]))
 
     def at_least(self, score: float) -> Self:
-        return type(self)(np.maximum(self.curves, fisher_z(score)))
+        return type(self)(np.maximum(self.curve, fisher_z(score)))
 
-    def thresholds(self, far: float, face_counts: Array) -> Array:
-        """A score for each person, such that a share `far` of strangers reaches anybody's."""
-        return np.asarray(np.tanh(self.levels(far, len(face_counts), face_counts)))
+    def stretched(self, factor: float) -> Self:
+        """With every score this many times as far from the median."""
+        return type(self)(self.curve[0] + factor * (self.curve - self.curve[0]))
 
-    def levels(self, far: float, people: int, face_counts: Array) -> Array:
-        """The same as z, for some of a gallery of this many people."""
-        check_far(far)
-        rate = -math.expm1(math.log1p(-far) / max(people, 1))
-        depth = -math.log(max(rate, RATES[-1]))
-        levels = [np.interp(depth, -np.log(RATES), curve) for curve in self.curves]
-        return np.asarray(np.interp(face_counts, FACE_COUNTS, levels))
+    def level(self, rate: Array | float) -> Array:
+        """The z that this share of single comparisons exceeds."""
+        return np.asarray(np.interp(-np.log(rate), -np.log(RATES), self.curve))
+
+    def level_among(self, far: float, people: int) -> float:
+        """The z that a share `far` of strangers exceeds against any of this many people."""
+        return float(self.level(-math.expm1(math.log1p(-far) / people)))
 
 
 @dataclass(frozen=True, eq=False)
 class Population:
-    """How people score whose photos come from anywhere: strangers, and two faces of one person."""
+    """How people score whom a general model has not met. Its tails are of normalised scores.
 
-    strangers: Calibration
-    own_z: float
+    Attributes
+    ----------
+    strangers : pairs whose photos come from anywhere.
+    camera : pairs of strangers in one photo, who share its light and its camera.
+    own : the typical plain score between two photos of one person.
+    cohort : what normalises scores. Without one they are plain cosines.
+    """
+
+    strangers: Tail
+    camera: Tail
+    own: float
+    cohort: Cohort | None = None
 
     @classmethod
-    def assumed(cls, threshold: float) -> Self:
-        """From a network's published threshold alone.
+    def estimated(cls, strangers: Tail, own: float, cohort: Cohort | None = None) -> Self:
+        """Where no pairs from one photo were measured, their tail is as long as is usual."""
+        return cls(strangers, strangers.stretched(_USUAL_CAMERA), own, cohort)
 
-        It is taken to give the default rate, so that by default no threshold is ever below it.
+    def residuals(self, vectors: Array) -> Floats:
+        """Rows `(n, k)` whose cosines are the normalised scores of these unit vectors."""
+        return self.cohort.residuals(vectors) if self.cohort else np.asarray(vectors, np.float32)
+
+    def bars(self, far: float, people: int, faces: Array, coherence: Array, rivals: Array) -> Array:
+        """The normalised score that each of some faces needs, to get its best candidate's name.
+
+        Parameters
+        ----------
+        far, people : the share of strangers who may get any name, among this many people.
+        faces, coherence : `(n,)`, the number of the candidate's faces, and their mean score.
+        rivals : `(n, r)`, the next people's mean normalised scores with the face and the candidate.
         """
-        level = float(fisher_z(threshold))
-        deviations = _deviations(RATES) / _deviations([DEFAULT_FAR])
-        return cls(Calibration.uniform(level * deviations), 2 * level)
+        # Half of the rate is kept back, for what a face shares with others unnoticed.
+        usual = self.strangers.level_among(far / 2, people)
+        for_camera = self.one_sitting(faces, coherence) * (self.camera.level(far) - usual)
+        for_rivals = _RIVAL_GAIN * self._lift(fisher_z(rivals), people)
+        return np.asarray(np.tanh(usual + np.maximum(np.maximum(for_camera, for_rivals), 0)))
 
-    @property
-    def separation(self) -> float:
-        """How far above strangers a person's own faces score, in lengths of the strangers' tail."""
-        level, rare = self.strangers.curves[0, [0, _THOUSANDTH]]
-        return float((self.own_z - level) / (rare - level)) if rare > level else 0
+    def one_sitting(self, faces: Array, coherence: Array) -> Array:
+        """How much of a camera stays in the mean of some faces: 1 for one photo, or for a burst.
 
-    def calibrate(
-        self, own: Array, others: Array, face_counts: Array, unseen: float
-    ) -> Calibration:
-        """Allow for a gallery whose photos share a camera, and so make everybody look alike.
-
-        `own` holds each person's mean score between their own faces, and `others` the scores of
-        faces against other people. `unseen` is how far to raise thresholds with neither to go by.
+        Photos of different days average their cameras away.
         """
-        curves = self.strangers.curves
-        raised = self._stretched(curves, self._stretch(np.median(own)) if own.size else unseen)
-        if others.size:
-            # Quantiles, since one person enrolled under two names must not raise the bar for all.
-            middle, tenth = np.quantile(fisher_z(others), 1 - RATES[[0, _TENTH]])
-            typical = np.median(face_counts)
-            usual_middle, usual_tenth = (
-                np.interp(typical, FACE_COUNTS, curves[:, j]) for j in (0, _TENTH)
-            )
-            spread = max((tenth - middle) / (usual_tenth - usual_middle), 1)
-            shift = max(middle - usual_middle, 0) * _UNEVEN_SHIFT
-            observed = usual_middle + shift + spread * (curves - usual_middle)
-            pairs = math.comb(len(face_counts), 2)
-            # Even one pair is believed if it scores far above what chance gives.
-            chance = curves[-1, _THOUSANDTH] - curves[-1, 0]
-            weight = max(pairs / _PAIRS_FOR_HALF_TRUST, (shift / _UNEVEN_SHIFT / chance) ** 4)
-            raised += (observed - raised) * weight / (weight + 1)
-        return Calibration(np.maximum(curves, raised))
+        unusual = np.minimum(_SITTING_GAIN * (coherence - self.own) / (1 - self.own), _MOST_SITTING)
+        return np.where(faces > 1, np.maximum(unusual, 1 / faces), 1)
 
-    def floors(self, far: float, face_counts: Array, own: Array) -> Array:
-        """The least threshold for each person, given the mean score between their own faces.
+    def _lift(self, rivals: Array, people: int) -> Array:
+        """How much better the nearest rivals score than chance lets them.
 
-        A few people may share a camera with the strangers while the rest of the gallery does not.
+        If other people look like both the face and its candidate, they all share something that
+        the cohort does not know, and so may any stranger.
         """
-        levels = self.strangers.levels(far, min(len(face_counts), _CAMERA_GROUP), face_counts)
-        stretch = np.where(face_counts > 1, self._stretch(own), 1)
-        return np.asarray(np.tanh(self._stretched(levels, stretch)))
-
-    def _stretch(self, own: Array | float) -> Array:
-        """A shared camera raises the scores between people much as it raises those within one."""
-        own_ratio = (fisher_z(own) - self._level) / (self.own_z - self._level)
-        return np.asarray(np.minimum(np.maximum(own_ratio, 1) ** 0.8, _LARGEST_GUESS))
-
-    def _stretched(self, levels: Array, stretch: Array | float) -> Array:
-        return np.asarray(self._level + (levels - self._level) * stretch)
-
-    @property
-    def _level(self) -> float:
-        """Along axes strangers score about 0, but a network's own cosines may all lie far above."""
-        return float(self.strangers.curves[0, 0])
+        ranks = np.arange(1, rivals.shape[1] + 1)
+        excess = -np.sort(-rivals) - self.strangers.level(ranks / people)
+        deviation = self.strangers.level(_ONE_DEVIATION) - self.strangers.level(0.5)
+        noise = _RIVAL_NOISE * deviation / np.sqrt(ranks) / (1 + math.log(people) / 2)
+        return np.asarray((excess.cumsum(axis=1) / ranks - noise).max(axis=1, initial=0))

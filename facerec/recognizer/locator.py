@@ -1,47 +1,44 @@
 """From a photo to normalised crops of its faces, for whole photos and for ready-made crops."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 
-import numpy as np
-
-from facerec.errors import InputError, NoSubjectError
-from facerec.imaging.detectors.align import Aligner
-from facerec.imaging.detectors.base import Detector
-from facerec.imaging.detectors.haar import SURE_FACE_SCORE, HaarDetector
+from facerec.errors import NoSubjectError
+from facerec.imaging.detectors.base import Detection, Detector
 from facerec.imaging.detectors.subject import choose_subject
-from facerec.imaging.geometry import CROP, Frame, Pose, grey, resized, surroundings
-from facerec.imaging.load import ImageInput, Photo, open_photo
+from facerec.imaging.geometry import CROP, Frame, Pose, grey, recut, resized
+from facerec.imaging.load import Photo
+from facerec.recognizer.framing import LARGEST_CROP
+from facerec.recognizer.quality import flaw_of
 from facerec.types import Box, Pixels
 
-_EXAMINED = 11
-# Anything larger is a portrait, whose face is better found and cut out like any other.
-_LARGEST_CROP = 320
-_LARGEST_STORED = 192
 # How far, as a logarithm, an image's proportions may be from those of the crops.
 _SAME_SHAPE, _SIMILAR_SHAPE = 0.03, 0.3
-# A face fills an image when its box has this share of the shorter side.
-_FILLING = 0.72
-# Small images of one size in which no face is found are taken for crops, given this many.
-_ENOUGH_ALIKE, _SMALL = 4, 128
+_SURE = 0.995
 
 
 @dataclass(frozen=True, eq=False)
 class Face:
-    """A face's box (x, y, width, height) in the upright, full-size photo, and its crop."""
+    """A face of a photo.
+
+    Attributes
+    ----------
+    box : x, y, width and height in the upright, full-size photo.
+    crop : the face, upright and framed as every other one is.
+    detection : what the detector saw; None for an image that was a crop already.
+    flaw : why it is too poor to be named or enrolled, if it is.
+    """
 
     box: Box
     crop: Pixels
+    detection: Detection | None = None
+    flaw: str | None = None
 
 
 @dataclass(frozen=True)
 class Locator:
     """Finds and cuts out faces. With a `framing`, images are expected to be crops like that."""
 
-    aligner: Aligner
     detector: Detector
     framing: Frame | None = None
 
@@ -51,118 +48,69 @@ class Locator:
         return self.framing is not None and self.framing.is_tight
 
     def locate(self, photo: Photo) -> list[Face]:
-        poses = self._poses(photo)
-        if poses is None:
+        """Every face, largest first."""
+        detections = self._detections(photo)
+        if detections is None:
             return [self._as_it_is(photo)]
-        return [self.cut(photo, pose) for pose in sorted(poses, key=lambda pose: -pose.width)]
+        faces = (self.cut(photo, found) for found in detections)
+        return sorted(faces, key=lambda face: -face.box[2] * face.box[3])
 
     def subject(self, photo: Photo, box: Box | None = None) -> Face:
-        poses = self._poses(photo)
-        if poses is None:
+        """The face that the photo is of, or the one in `box`. Raises NoSubjectError."""
+        detections = self._detections(photo)
+        if detections is None:
             return self._as_it_is(photo)
         if box is None:
-            pose = choose_subject(poses, photo.size)
+            found = choose_subject(detections, photo.size)
         else:
             meant = Pose.of_box(*box)
-            poses = [pose for pose in poses if pose.is_same_face(meant)]
-            if not poses:
+            detections = [found for found in detections if found.square.is_same_face(meant)]
+            if not detections:
                 raise NoSubjectError(f"no face found in the box {', '.join(map(str, box))}")
-            pose = min(poses, key=lambda pose: abs(pose.centre - meant.centre))
+            found = min(detections, key=lambda found: abs(found.centre - meant.centre))
         # So little of a face is enough to recognise it by, but not to keep strangers from its name.
-        if Frame(photo.size, pose).is_tight and not self.is_tight:
+        is_cut_off = Frame(photo.size, found.pose).is_tight and found.size.real > min(photo.size)
+        if is_cut_off and not self.is_tight:
             raise NoSubjectError("the sides of the face are cut off; use a photo that shows it all")
-        return self.cut(photo, pose)
+        return self.cut(photo, found)
 
-    def cut(self, photo: Photo, pose: Pose) -> Face:
-        """The face at this pose, framed as every other one is."""
+    def cut(self, photo: Photo, found: Detection) -> Face:
+        """A detected face, framed as every other one is."""
         frame, longest = self.framing or CROP, max(photo.size)
-        pixels = photo.pixels(math.ceil(longest * frame.face.width / pose.width))
-        crop = _recut(pixels, pose.scaled(max(pixels.shape[:2]) / longest), frame)
-        return Face(pose.box(photo.size), crop)
+        pixels = photo.pixels(math.ceil(longest * frame.face.width / found.pose.width))
+        crop = recut(pixels, found.pose.scaled(max(pixels.shape[:2]) / longest), frame)
+        flaw = flaw_of(found, recut(crop, frame.face, CROP) if self.framing else crop)
+        return Face(found.box(photo.size), crop, found, flaw)
 
     def aligned(self, crop: Pixels) -> Pixels:
         """A crop of ours in the frame that descriptors take."""
         if self.framing is None:
             return crop
-        pose, face_score = self.aligner.settle(crop, self.framing.face)
-        return _recut(crop, pose if face_score > -0.5 else self.framing.face, CROP)
+        found = self.detector.follow(crop, self.framing.face)
+        return recut(crop, found.pose if found else self.framing.face, CROP)
 
-    def _poses(self, photo: Photo) -> list[Pose] | None:
+    def _detections(self, photo: Photo) -> list[Detection] | None:
         """The faces to cut out, or None if the image is a crop already."""
         if self.framing is None:
             return self.detector.find(photo)
         size, usual = self.framing.size, self.framing.face
 
-        def is_framed(pose: Pose, image_width: int) -> bool:
-            return 0.72 < pose.width * size[0] / image_width / usual.width < 1.4
+        def is_framed(found: Detection) -> bool:
+            return 0.72 < found.pose.width * size[0] / photo.size[0] / usual.width < 1.4
 
+        detections = self.detector.find(photo)
         stretch = abs(math.log(photo.size[0] * size[1] / (photo.size[1] * size[0])))
-        if stretch > _SAME_SHAPE or max(photo.size) > _LARGEST_CROP:
-            poses = self.detector.find(photo)
-            fits = stretch < _SIMILAR_SHAPE and len(poses) == 1
-            return None if fits and is_framed(poses[0], photo.size[0]) else poses
-        image = self._as_it_is(photo).crop
-        if grey(image).min() == grey(image).max():
+        if stretch > _SAME_SHAPE or max(photo.size) > LARGEST_CROP:
+            fits = stretch < _SIMILAR_SHAPE and len(detections) == 1
+            return None if fits and is_framed(detections[0]) else detections
+        image = grey(self._as_it_is(photo).crop)
+        if image.min() == image.max():
             return []
-        pose, face_score = self.aligner.settle(image, usual)
-        if face_score > SURE_FACE_SCORE and is_framed(pose, size[0]):
-            return None
-        # Crops in harsh light look like no face at all, so it takes a face elsewhere to refute one.
-        poses = HaarDetector(self.aligner).scan(photo)
-        return None if all(is_framed(pose, photo.size[0]) for pose in poses) else poses
+        # Crops in harsh light look like no face at all, so it takes a sure one elsewhere to refute.
+        is_sure = any(found.confidence > _SURE for found in detections)
+        return detections if is_sure and not any(map(is_framed, detections)) else None
 
     def _as_it_is(self, photo: Photo) -> Face:
         assert self.framing is not None
         size = self.framing.size
         return Face((0, 0, *photo.size), resized(photo.pixels(max(size)), size))
-
-
-def _recut(pixels: Pixels, pose: Pose, frame: Frame) -> Pixels:
-    reach = math.hypot(*frame.size) / frame.face.width * 0.7
-    return frame.cut(*surroundings(pixels, pose, reach, frame.face.width * 1.25))
-
-
-def decide_framing(aligner: Aligner, images: Sequence[ImageInput], faces: str) -> Frame | None:
-    """How these images frame their faces if they are crops, else None. `faces` can force it."""
-    if faces == "detect":
-        return None
-    photos = list(islice(_readable(images, forced=faces == "cropped"), _EXAMINED))
-    crops = [photo for photo in photos if photo is not None]
-    if not crops or 2 * len(crops) <= len(photos):
-        return None if faces == "auto" else CROP
-    width, height = sorted(photo.size for photo in crops)[len(crops) // 2]
-    shrink = min(1, _LARGEST_STORED / max(width, height))
-    size = max(round(width * shrink), 1), max(round(height * shrink), 1)
-
-    detector = HaarDetector(aligner)
-    greys = [resized(grey(photo.pixels(max(size))), size) for photo in crops]
-    # The average of many crops shows a face even when harsh light hides it in each one.
-    greys.append(np.mean(greys, axis=0).round().astype(np.uint8))
-    poses = [pose for pose, face_score in map(detector.filling, greys) if face_score > 0]
-    frame = Frame.centred(*size, 1.5 * min(size))
-    if poses:
-        x, y, span = np.median([(*pose.numbers()[:2], pose.width) for pose in poses], axis=0)
-        frame = Frame(size, Pose(complex(x, y), complex(span)))
-    if faces == "cropped":
-        return frame
-
-    def has_small_face(photo: Photo) -> bool:
-        return any(Frame(photo.size, found).fill < _FILLING for found in detector.scan(photo))
-
-    alike = len(crops) >= _ENOUGH_ALIKE and len({photo.size for photo in crops}) == 1
-    if frame.fill < _FILLING or not (poses or (alike and max(size) <= _SMALL)):
-        return None
-    return frame if 2 * sum(map(has_small_face, crops)) < len(crops) else None
-
-
-def _readable(images: Sequence[ImageInput], forced: bool) -> Iterator[Photo | None]:
-    """Photos from all over the list, with None for each that is too large to be a crop."""
-    stride = max(len(images) // _EXAMINED, 1)
-    for index in sorted(range(len(images)), key=lambda index: index % stride):
-        with suppress(InputError):
-            photo = open_photo(images[index])
-            if forced or max(photo.size) <= _LARGEST_CROP:
-                photo.pixels()
-                yield photo
-            else:
-                yield None

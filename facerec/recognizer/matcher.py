@@ -1,18 +1,19 @@
 """Rank the enrolled people for a face, and decide whether it is the first of them."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from facerec.checks import check_count
 from facerec.errors import InputError
-from facerec.recognizer.calibration import DEFAULT_FAR, check_far
+from facerec.maths.distances import unit_rows
+from facerec.recognizer.calibration import DEFAULT_FAR, RIVALS, check_far, coherence_of
 from facerec.recognizer.space import Space
-from facerec.types import Array
+from facerec.types import Array, Floats
 
 _SCORES_AT_ONCE = 1 << 23
 
@@ -25,6 +26,18 @@ class Decision:
     score: float
     threshold: float
     candidates: list[tuple[int, float]]
+
+
+class Probes(NamedTuple):
+    """Faces, a row each, as a matcher sees them. The mean of several rows stands for a track.
+
+    `scores` are cosines with each person. `directions` and `lengths` are those of the residuals,
+    what is left of the vectors after normalising.
+    """
+
+    scores: Array
+    directions: Array
+    lengths: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,15 +66,20 @@ class Matcher:
             scores = np.maximum.reduceat(scores, starts, axis=1)
         return scores
 
-    def thresholds(self, far: float = DEFAULT_FAR) -> Array:
-        """The score that each person needs, so that this share of strangers gets any name."""
-        counts = self.face_counts
-        thresholds = self.space.calibration.thresholds(far, counts)
+    def probe(self, vectors: Array) -> Probes:
+        """Compare faces `(n, k)` with everybody, for `judge`."""
+        population = self.space.population
+        residuals = population.residuals(unit_rows(vectors)) if population else vectors[:, :0]
+        lengths = np.linalg.norm(residuals, axis=1)
+        return Probes(
+            self.scores(vectors), residuals / np.maximum(lengths, 1e-12)[:, None], lengths
+        )
+
+    def normalised(self, probes: Probes, people: Array) -> Array:
+        """The normalised scores `(n, r)` of each face for its row of `people`, `(n, r)`."""
         if self.space.population is None:
-            return thresholds
-        # The mean of n unit vectors has a squared length of (1 + (n - 1) own) / n.
-        own = (counts * self._lengths**2 - 1) / np.maximum(counts - 1, 1)
-        return np.asarray(np.maximum(thresholds, self.space.population.floors(far, counts, own)))
+            return np.take_along_axis(probes.scores, people, axis=1)
+        return np.asarray(np.vecdot(probes.directions[:, None], self._residuals(people)[0]))
 
     @cached_property
     def _lengths(self) -> Array:
@@ -85,32 +103,81 @@ class Matcher:
         threshold : the score that everybody needs instead.
         """
         step = max(_SCORES_AT_ONCE // len(self.owners), 1)
-        blocks = (self.scores(vectors[i : i + step]) for i in range(0, len(vectors), step))
-        return self.judge(chain.from_iterable(blocks), top=top, far=far, threshold=threshold)
+        blocks = (self.probe(vectors[i : i + step]) for i in range(0, len(vectors), step))
+        return list(
+            chain.from_iterable(
+                self.judge(b, top=top, far=far, threshold=threshold) for b in blocks
+            )
+        )
 
     def judge(
         self,
-        scores: Iterable[Array],
+        probes: Probes,
         *,
         top: int = 3,
         far: float = DEFAULT_FAR,
         threshold: float | None = None,
     ) -> list[Decision]:
-        """The same as `decide`, from each face's score for each person."""
+        """The same as `decide`. A person whose score is minus infinity is not in the running."""
         check_count("top", top)
         check_threshold(threshold)
-        people = len(self.face_counts)
-        needed = self.thresholds(far) if threshold is None else np.full(people, threshold)
-        top, decisions = min(top, people), []
-        for row in scores:
-            # All who tie for the last place are sorted, so that the first enrolled wins.
-            leaders = np.flatnonzero(row >= np.partition(row, -top)[-top])
-            ranked = leaders[np.argsort(-row[leaders], kind="stable")][:top]
-            candidates = [(int(person), float(row[person])) for person in ranked]
-            best, score = candidates[0]
-            bar = float(needed[best])
-            decisions.append(Decision(best if score >= bar else None, score, bar, candidates))
-        return decisions
+        ranked = np.array([_leaders(row, max(top, RIVALS + 1)) for row in probes.scores])
+        scores = np.take_along_axis(probes.scores, ranked, axis=1)
+        if threshold is None:
+            running = np.isfinite(scores[:, : RIVALS + 1]).all(axis=0).sum()
+            needed = self._thresholds(probes, ranked[:, :running], far)
+        else:
+            needed = np.full(len(ranked), threshold)
+        return [
+            Decision(
+                people[0] if row[0] >= bar else None,
+                row[0],
+                bar,
+                list(zip(people[:top], row, strict=False)),
+            )
+            for people, row, bar in zip(
+                ranked.tolist(), scores.tolist(), needed.tolist(), strict=True
+            )
+        ]
+
+    def _thresholds(self, probes: Probes, ranked: Array, far: float) -> Array:
+        """The score that each face needs for the first of its `ranked` people."""
+        check_far(far)
+        population, people = self.space.population, len(self.face_counts)
+        if population is None:
+            return np.full(len(ranked), np.tanh(self.space.tail.level_among(far, people)))
+        best, (directions, lengths) = ranked[:, 0], self._residuals(ranked)
+        normalised = np.vecdot(probes.directions[:, None], directions)
+        rivals = (normalised[:, 1:] + np.vecdot(directions[:, :1], directions[:, 1:])) / 2
+        faces = self.face_counts[best]
+        coherence = coherence_of(faces, self._lengths[best])
+        bars = population.bars(far, people, faces, coherence, rivals)
+        # A score is what the two faces' kinds explain, plus the product of their residuals.
+        shortfall = (bars - normalised[:, 0]) * probes.lengths * lengths[:, 0]
+        return np.asarray(probes.scores[np.arange(len(best)), best] + shortfall)
+
+    def _residuals(self, people: Array) -> tuple[Floats, Floats]:
+        """The directions and lengths of these people's residuals, worked out when first needed."""
+        assert self.space.population is not None
+        directions, lengths = self._known_residuals
+        new = np.unique(people[lengths[people] == 0])
+        residuals = self.space.population.residuals(self.templates[new] / self._lengths[new, None])
+        # In this order, since another thread takes a length for a sign that the row is there.
+        directions[new] = unit_rows(residuals)
+        lengths[new] = np.linalg.norm(residuals, axis=1)
+        return directions[people], lengths[people]
+
+    @cached_property
+    def _known_residuals(self) -> tuple[Floats, Floats]:
+        # Pages of zeros take no memory until they are written to.
+        return np.zeros(self.templates.shape, np.float32), np.zeros(len(self.templates), np.float32)
+
+
+def _leaders(scores: Array, count: int) -> Array:
+    """The best people in order. All who tie for the last place are sorted, so the first wins."""
+    count = min(count, len(scores))
+    leaders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    return leaders[np.argsort(-scores[leaders], kind="stable")][:count]
 
 
 def check_threshold(threshold: float | None) -> None:

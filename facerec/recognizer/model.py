@@ -12,16 +12,17 @@ import numpy as np
 
 from facerec.errors import ErrorKind, ModelError
 from facerec.imaging.descriptors.table import find_features
-from facerec.imaging.detectors.align import HISTOGRAM_LENGTH, STAGE_VIEWS, Aligner
 from facerec.maths.distances import unit_rows
 from facerec.names import name_key
-from facerec.recognizer.calibration import FACE_COUNTS, RATES, Calibration, Population
+from facerec.recognizer.calibration import RATES, Population, Tail
+from facerec.recognizer.cohort import Cohort
 from facerec.types import Array, Floats
 
 KIND = "face model"
-FORMAT = 1
-_BUNDLED = Path(__file__).with_name("models")
+FORMAT = 2
+BUNDLED = Path(__file__).with_name("models")
 _AXES_AT_ONCE = 32
+_COHORT = "codes", "scales", "centre", "origins"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,18 +51,21 @@ class GeneralAxes:
 
 @dataclass(frozen=True, eq=False)
 class FaceModel:
-    """An aligner, and for one descriptor its general axes and how strangers score along them.
+    """For one descriptor, its general axes and how strangers score along them.
 
-    A network whose vectors are compared as they come has no axes. `checksum` is that of the
-    descriptor's network, if any. `people` holds short hashes of the names that it learned from.
-    `is_own` tells a user's model from one that comes with facerec.
+    Attributes
+    ----------
+    features, checksum : the descriptor's name, and the checksum of its network if it has one.
+    axes : None for a network whose vectors are compared as they come.
+    population : None for a network that nobody has calibrated.
+    people : short hashes of the names that it learned from.
+    is_own : tells a user's model from one that comes with facerec.
     """
 
     features: str
     checksum: str
-    aligner: Aligner
     axes: GeneralAxes | None
-    population: Population
+    population: Population | None
     people: Array
     is_own: bool = True
 
@@ -70,9 +74,13 @@ class FaceModel:
         """Read a file that `save` wrote. Raises ModelError."""
         from facerec.files.archives import load_arrays  # `identify` reads no model file.
 
-        contents = load_arrays(path, KIND, FORMAT)
+        settings, arrays = load_arrays(path, KIND, FORMAT)
         try:
-            return cls.restore(*contents)
+            if "own_z" in settings:
+                from facerec.recognizer.format_1 import upgraded_model
+
+                settings, arrays = upgraded_model(settings, arrays)
+            return cls.restore(settings, arrays)
         except (LookupError, TypeError, ValueError) as error:
             raise ModelError(f"{path} is a damaged {KIND} ({error!r})", ErrorKind.DAMAGED) from None
 
@@ -80,8 +88,13 @@ class FaceModel:
     @cache
     def bundled(features: str) -> "FaceModel | None":
         """The model that comes with facerec for these features, if there is one."""
-        file = find_features(features).bundled_model
-        return replace(FaceModel.load(_BUNDLED / file), is_own=False) if file else None
+        entry = find_features(features)
+        if entry.bundled_model is None:
+            return None
+        model = replace(FaceModel.load(BUNDLED / entry.bundled_model), is_own=False)
+        # Axes are large, so features that share them ship them once.
+        lender = FaceModel.bundled(entry.axes_of) if entry.axes_of else None
+        return replace(model, axes=lender.axes) if lender else model
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an .npz, which replaces only an earlier face model."""
@@ -91,45 +104,51 @@ class FaceModel:
 
     def export(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """Its settings as JSON values, and its arrays, for `restore`."""
-        arrays = {"strangers": self.population.strangers.curves, "people": self.people}
-        if self.axes:
-            arrays |= {"mean": self.axes.mean, "codes": self.axes.codes, "scales": self.axes.scales}
-        settings = {
+        settings: dict[str, Any] = {
             "features": self.features,
             "checksum": self.checksum,
-            "own_z": self.population.own_z,
             "is_own": self.is_own,
         }
-        return settings, arrays | export_aligner(self.aligner)
+        arrays = {"people": self.people}
+        if self.axes:
+            arrays |= {"mean": self.axes.mean, "codes": self.axes.codes, "scales": self.axes.scales}
+        if population := self.population:
+            settings["own"] = population.own
+            arrays |= {"strangers": population.strangers.curve, "camera": population.camera.curve}
+            if population.cohort:
+                arrays |= {f"cohort_{name}": getattr(population.cohort, name) for name in _COHORT}
+        return settings, arrays
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> Self:
         """The model that `export` gave these parts of."""
-        axes = None
+        axes = cohort = population = None
         if "codes" in arrays:
             axes = GeneralAxes(arrays["mean"], arrays["codes"], arrays["scales"])
             _require(axes.codes, *axes.scales.shape, *axes.mean.shape)
-        curves = _require(arrays["strangers"], len(FACE_COUNTS), len(RATES))
-        return cls(
-            settings["features"],
-            settings["checksum"],
-            restore_aligner(arrays),
-            axes,
-            Population(Calibration(curves), float(settings["own_z"])),
-            arrays["people"],
-            settings["is_own"],
-        )
+        if "cohort_codes" in arrays:
+            cohort = Cohort(*(arrays[f"cohort_{name}"] for name in _COHORT))
+            _require(cohort.codes, *cohort.origins.shape, *cohort.scales.shape)
+            _require(cohort.centre, *cohort.scales.shape)
+        if "strangers" in arrays:
+            tails = [Tail(_require(arrays[name], len(RATES))) for name in ("strangers", "camera")]
+            population = Population(tails[0], tails[1], float(settings["own"]), cohort)
+        features, checksum = settings["features"], settings["checksum"]
+        return cls(features, checksum, axes, population, arrays["people"], settings["is_own"])
 
     def project(self, descriptions: Array) -> Floats:
         """Turn `(faces, d)` descriptions into unit rows `(faces, k)`, whose products are scores."""
         if self.axes is None:
             return unit_rows(descriptions)
-        if descriptions.shape[1] != len(self.axes.mean):
+        joined = find_features(self.features).joined
+        expected = len(self.axes.mean) + (joined.length if joined else 0)
+        if descriptions.shape[1] != expected:
             raise ModelError(
                 f"the descriptor {self.features!r} gave {descriptions.shape[1]} numbers a face, "
-                f"but its model takes {len(self.axes.mean)}"
+                f"but its model takes {expected}"
             )
-        return self.axes.project(descriptions)
+        projected = self.axes.project(descriptions[:, : len(self.axes.mean)])
+        return joined.join(projected, descriptions) if joined else projected
 
     def trained_on(self, names: Iterable[str]) -> list[str]:
         """Those of these people whom it learned from."""
@@ -138,15 +157,6 @@ class FaceModel:
     @cached_property
     def _people(self) -> set[int]:
         return set(self.people.tolist())
-
-
-def export_aligner(aligner: Aligner) -> dict[str, Array]:
-    return {"aligner_steps": aligner.steps, "aligner_verifier": aligner.verifier}
-
-
-def restore_aligner(arrays: Mapping[str, Array]) -> Aligner:
-    steps = _require(arrays["aligner_steps"], len(STAGE_VIEWS), HISTOGRAM_LENGTH, 4)
-    return Aligner(steps, _require(arrays["aligner_verifier"], HISTOGRAM_LENGTH))
 
 
 def _require(array: Array, *shape: int) -> Array:

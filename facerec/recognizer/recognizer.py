@@ -12,23 +12,30 @@ from facerec.checks import check_choice
 from facerec.errors import ErrorKind, InputError, ModelError
 from facerec.imaging.descriptors.base import Descriptor
 from facerec.imaging.descriptors.pixels import face_pixels
-from facerec.imaging.descriptors.table import TEXTURE, Features, find_features
-from facerec.imaging.detectors.align import Aligner
-from facerec.imaging.detectors.cascade import require_cascades
-from facerec.imaging.detectors.table import DETECTOR_WEIGHTS, make_detector
+from facerec.imaging.descriptors.table import (
+    DEFAULT_FEATURES,
+    Features,
+    find_features,
+    is_network_file,
+)
+from facerec.imaging.detectors.table import make_detector
 from facerec.imaging.geometry import Frame, Pose, coloured, grey
 from facerec.imaging.load import ImageInput, Photo
 from facerec.maths.distances import unit_rows
 from facerec.parallel import single_threaded_blas
-from facerec.recognizer.calibration import Population
-from facerec.recognizer.locator import Face, Locator, decide_framing
+from facerec.recognizer.calibration import Population, Tail
+from facerec.recognizer.framing import decide_framing
+from facerec.recognizer.locator import Face, Locator
 from facerec.recognizer.matcher import Matcher
-from facerec.recognizer.model import FaceModel, export_aligner, restore_aligner
+from facerec.recognizer.model import FaceModel
 from facerec.recognizer.settings import FEATURES, Settings
 from facerec.recognizer.space import Space, fitted_space, general_space, rows_by_person
 from facerec.types import Array, Box, Floats, NetworkFolder, Pixels
 
 ModelInput = FaceModel | str | os.PathLike[str] | None
+
+# How much longer the tail of strangers in one photo is, for a large network: as for dlib's.
+_NETWORKS_CAMERA = 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,16 +88,17 @@ class Recognizer:
         ----------
         settings : its choices.
         images : a few are opened, to decide whether they are crops, unless the settings say so.
-        model : a general model, or its file, in place of the bundled one.
+        model : a general model, or its file, in place of the bundled one. Its features replace the
+            default ones.
         models : a folder of pretrained networks.
         descriptor : a plug-in, in place of the settings' features.
         """
-        require_cascades()
-        given = _opened(model)
-        source = given or FaceModel.bundled(TEXTURE.name)
-        assert source is not None
-        framing = decide_framing(source.aligner, images, settings.faces)
-        return cls._assemble(settings, source.aligner, framing, given, models, descriptor)
+        model = _opened(model)
+        settings = _suiting(settings, model)
+        features = find_features(descriptor.name if descriptor else settings.features, descriptor)
+        detector = make_detector(settings.detector, _absolute(models))
+        framing = decide_framing(detector, images, settings.faces, features.crop == "grey face")
+        return cls._assemble(settings, framing, model, models, descriptor)
 
     def replace(
         self,
@@ -110,28 +118,28 @@ class Recognizer:
                 f"{settings.faces!r} needs the original photos, so enrol them in a new gallery",
                 ErrorKind.CONFLICT,
             )
+        model = _opened(model)
+        settings = _suiting(settings, model)
         if descriptor is None and settings.features == self.settings.features:
             descriptor = self.plug_in
         features = find_features(descriptor.name if descriptor else settings.features, descriptor)
         if model is None and self.general and self.general.is_own:
             model = self.general if _is_for(self.general, features) else None
-        aligner, framing = self.locator.aligner, self.locator.framing
         models = models or self.models
-        return self._assemble(settings, aligner, framing, _opened(model), models, descriptor)
+        return self._assemble(settings, self.locator.framing, model, models, descriptor)
 
     @classmethod
     def _assemble(
         cls,
         settings: Settings,
-        aligner: Aligner,
         framing: Frame | None,
         model: FaceModel | None,
         models: NetworkFolder,
         plug_in: Descriptor | None,
     ) -> Self:
-        if plug_in is None:
+        if plug_in is None and not is_network_file(settings.features):
             check_choice("features", settings.features, FEATURES)
-        elif plug_in.name in FEATURES:
+        elif plug_in and plug_in.name in FEATURES:
             raise InputError(f"a plug-in cannot be named {plug_in.name!r}, as one of ours is")
         features = find_features(plug_in.name if plug_in else settings.features, plug_in)
         faces = "cropped" if framing else "detect"
@@ -146,9 +154,9 @@ class Recognizer:
         general = None
         is_tight = framing is not None and framing.is_tight
         if settings.method == "fisherfaces" and not (is_tight and features.for_tight_crops):
-            general = model or FaceModel.bundled(features.name) or _assumed(features, aligner)
+            general = model or FaceModel.bundled(features.name) or _assumed(features)
         models = _absolute(models)
-        locator = _locator(settings, models, aligner, framing)
+        locator = Locator(make_detector(settings.detector, models), framing)
         return cls(settings, locator, general, _current_checksums(settings), models, plug_in)
 
     def export(self) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -161,7 +169,7 @@ class Recognizer:
             "networks": dict(self.checksums),
             "framing": framing and [*framing.size, *framing.face.numbers()],
         }
-        return description, arrays | export_aligner(self.locator.aligner)
+        return description, arrays
 
     @classmethod
     def restore(
@@ -173,15 +181,14 @@ class Recognizer:
         descriptor: Descriptor | None = None,
     ) -> Self:
         """The recogniser that `export` gave these parts of. It needs no network's weights."""
-        require_cascades()
-        settings, aligner = Settings(**description["settings"]), restore_aligner(arrays)
+        settings = Settings(**description["settings"])
         framing = None
         if description["framing"]:
             width, height, *pose = description["framing"]
             framing = Frame((width, height), Pose.of_numbers(*pose))
         general = FaceModel.restore(description["model"], arrays) if description["model"] else None
         models = _absolute(models)
-        locator = _locator(settings, models, aligner, framing)
+        locator = Locator(make_detector(settings.detector, models), framing)
         return cls(settings, locator, general, dict(description["networks"]), models, descriptor)
 
     @property
@@ -197,7 +204,7 @@ class Recognizer:
     @property
     def embedding_key(self) -> Hashable:
         """Equal for two recognisers of the same crops if `embed` gives the same vectors."""
-        return self.settings.features, self.general and self.general.population.own_z
+        return self.settings.features, id(self.general)
 
     def trained_on(self, names: Iterable[str]) -> list[str]:
         """Those of these people whom the general model learned from."""
@@ -266,9 +273,7 @@ class Recognizer:
     def fit(self, vectors: Array, people: Array) -> Space:
         """Learn from enrolled faces `(n, k)`; `people` `(n,)` numbers each one's person."""
         if self.general:
-            cropped, is_network = self.locator.framing is not None, self.general.axes is None
-            population = self.general.population
-            return general_space(vectors, np.asarray(people), population, cropped, is_network)
+            return general_space(self.general.population)
         return fitted_space(vectors, np.asarray(people), self.settings)
 
     def match(self, vectors: Array, people: Array) -> Matcher:
@@ -283,34 +288,41 @@ def _opened(model: ModelInput) -> FaceModel | None:
     return model if model is None or isinstance(model, FaceModel) else FaceModel.load(model)
 
 
+def _suiting(settings: Settings, model: FaceModel | None) -> Settings:
+    """A model that is given brings its own features, in place of the default ones."""
+    if model and model.features in FEATURES and settings.features == DEFAULT_FEATURES:
+        return replace(settings, features=model.features)
+    return settings
+
+
 def _absolute(models: NetworkFolder) -> Path | None:
     """A cluster's workers have working directories of their own."""
     return None if models is None else Path(models).expanduser().absolute()
 
 
 def _is_for(model: FaceModel, features: Features) -> bool:
-    return (model.features, model.checksum) == (features.name, features.checksum)
+    # A network's file is the same network under any name.
+    return model.checksum == features.checksum and bool(
+        model.checksum or model.features == features.name
+    )
 
 
-def _locator(
-    settings: Settings, models: Path | None, aligner: Aligner, framing: Frame | None
-) -> Locator:
-    # To all but a network, any two profiles look more alike than one person's profile and face.
-    profiles = find_features(settings.features).is_network
-    return Locator(aligner, make_detector(settings.detector, models, aligner, profiles), framing)
-
-
-def _assumed(features: Features, aligner: Aligner) -> FaceModel | None:
-    """A model without axes, for a descriptor whose maker gives a threshold on its cosines."""
-    if features.threshold is None:
+def _assumed(features: Features) -> FaceModel | None:
+    """A model without axes, for a network whose vectors are meant to be compared as they come."""
+    population = None
+    if features.threshold is not None:
+        # The maker's figure is taken to give the default rate, and true pairs to lie well above.
+        strangers = Tail.normal(features.threshold)
+        population = Population(
+            strangers, strangers.stretched(_NETWORKS_CAMERA), features.threshold
+        )
+    elif not is_network_file(features.name):
         return None
-    population, nobody = Population.assumed(features.threshold), np.empty(0, np.int64)
-    return FaceModel(features.name, features.checksum, aligner, None, population, nobody, False)
+    return FaceModel(
+        features.name, features.checksum, None, population, np.empty(0, np.int64), False
+    )
 
 
 def _current_checksums(settings: Settings) -> dict[str, str]:
-    networks = {
-        settings.features: find_features(settings.features).weights,
-        settings.detector: DETECTOR_WEIGHTS[settings.detector],
-    }
-    return {name: weights.checksum for name, weights in networks.items() if weights}
+    checksum = find_features(settings.features).checksum
+    return {settings.features: checksum} if checksum else {}

@@ -1,15 +1,16 @@
 """The choices that define a recogniser."""
 
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 
 from facerec.checks import check_choice
-from facerec.imaging.descriptors.table import DEFAULT_FEATURES, DESCRIPTORS
-from facerec.imaging.detectors.table import DEFAULT_DETECTOR, DETECTOR_WEIGHTS
+from facerec.imaging.descriptors.table import DEFAULT_FEATURES, DESCRIPTORS, is_network_file
+from facerec.imaging.detectors.table import DEFAULT_DETECTOR, DETECTORS
 from facerec.maths.subspace import check_selection
 
 METHODS = ("fisherfaces", "eigenfaces")
 FEATURES = tuple(DESCRIPTORS)
-DETECTORS = tuple(DETECTOR_WEIGHTS)
 FRAMINGS = ("auto", "detect", "cropped")
 
 
@@ -20,7 +21,7 @@ class Settings:
     Parameters
     ----------
     method : "fisherfaces" or "eigenfaces", the subspace in which faces are compared.
-    features : the descriptor: one of FEATURES, or a plug-in's name.
+    features : the descriptor: one of FEATURES, a network's .onnx file, or a plug-in's name.
     detector : one of DETECTORS.
     faces : "detect" for whole photos, "cropped" for faces already cut out, or "auto" to decide
         from the first images.
@@ -36,6 +37,9 @@ class Settings:
     def __post_init__(self) -> None:
         for name, choices in (("method", METHODS), ("detector", DETECTORS), ("faces", FRAMINGS)):
             check_choice(name, getattr(self, name), choices)
+        if isinstance(self.features, str | PathLike) and is_network_file(str(self.features)):
+            # A gallery is opened from other folders too.
+            object.__setattr__(self, "features", str(Path(self.features).expanduser().resolve()))
         if not isinstance(self.features, str) or not self.features:
             check_choice("features", self.features, FEATURES)
         check_selection(self.information, None)

@@ -7,20 +7,21 @@ from typing import Self
 
 import numpy as np
 
+from facerec.errors import InputError
 from facerec.imaging.descriptors.table import find_features
 from facerec.maths.discriminant import fisher_axes
 from facerec.maths.distances import unit_rows
 from facerec.maths.subspace import Subspace, principal_axes
-from facerec.recognizer.calibration import RATES, Calibration, Population, fisher_z
+from facerec.recognizer.calibration import RATES, Population, Tail, fisher_z
 from facerec.recognizer.settings import Settings
 from facerec.types import Array, Floats
 
-# More people than this say nothing new about how alike a gallery's people are.
-CALIBRATION_PEOPLE = 100
-_CALIBRATION_FACES = 10
-# One face of one person does not show whether strangers will share its camera, so the threshold
-# is raised by these factors in case they do. Sets of crops nearly always come from one camera.
-_UNSEEN_PHOTOS, _UNSEEN_CROPS = 1.7, 2.1
+# More strangers than this, or more faces of each, say nothing new about how they score.
+_CALIBRATION_PEOPLE, _CALIBRATION_FACES = 100, 10
+UNCALIBRATED = (
+    "nothing tells how strangers score with this network: calibrate it with `facerec train DATASET "
+    "--features FILE.onnx --output MODEL` and pass --model, or give --threshold"
+)
 
 _FOLDS = 3
 # Under this many people a fitted subspace cannot calibrate itself, and floors take over.
@@ -31,17 +32,24 @@ SELF_CALIBRATING_PEOPLE = 16
 class Space:
     """Where faces are compared. A score is a projected vector's length along a template.
 
-    `calibrate` is put off until a threshold is needed, since ranking needs none. `population` is
-    the general model's, if there is one.
+    Thresholds come from the general model's `population` if there is one, and else from how
+    strangers score in this space. `calibrate` is put off until then, since ranking needs none.
     """
 
     subspace: Subspace | None
     keeps_each_face: bool
-    calibrate: Callable[[], Calibration]
+    calibrate: Callable[[], Tail] | None
     population: Population | None = None
 
+    @property
+    def has_thresholds(self) -> bool:
+        """False for a network that nobody has calibrated."""
+        return self.population is not None or self.calibrate is not None
+
     @cached_property
-    def calibration(self) -> Calibration:
+    def tail(self) -> Tail:
+        if self.calibrate is None:
+            raise InputError(UNCALIBRATED)
         return self.calibrate()
 
     def project(self, vectors: Array) -> Floats:
@@ -82,13 +90,10 @@ class Space:
         return replace(self, subspace=kept)
 
     def export(self) -> dict[str, Array]:
-        arrays = {
-            "curves": self.calibration.curves,
-            "keeps_each_face": np.array(self.keeps_each_face),
-        }
-        if self.population is not None:
-            arrays["strangers"] = self.population.strangers.curves
-            arrays["own_z"] = np.array(self.population.own_z)
+        """What was fitted to the enrolled people: with a general model, nothing."""
+        if self.calibrate is None:
+            return {}
+        arrays = {"tail": self.tail.curve, "keeps_each_face": np.array(self.keeps_each_face)}
         if self.subspace is not None:
             arrays |= {name: getattr(self.subspace, name) for name in Subspace.__dataclass_fields__}
         return arrays
@@ -98,10 +103,8 @@ class Space:
         subspace = None
         if "components" in arrays:
             subspace = Subspace(arrays["mean"], arrays["components"], arrays["eigenvalues"])
-        calibration, population = Calibration(arrays["curves"]), None
-        if "strangers" in arrays:
-            population = Population(Calibration(arrays["strangers"]), float(arrays["own_z"]))
-        return cls(subspace, bool(arrays["keeps_each_face"]), lambda: calibration, population)
+        tail = Tail(arrays["tail"].reshape(len(RATES)))
+        return cls(subspace, bool(arrays["keeps_each_face"]), lambda: tail)
 
     @cached_property
     def _to_orthonormal(self) -> Array:
@@ -111,32 +114,9 @@ class Space:
         return np.asarray(vectors / np.sqrt(np.maximum(values, values[-1] * 1e-7)), np.float32)
 
 
-def general_space(
-    vectors: Array, people: Array, population: Population, cropped: bool, is_network: bool
-) -> Space:
-    """For vectors that a general model has projected already: only the calibration is learned."""
-    # A network has met every kind of camera in its training, and is swayed less by one.
-    unseen = (_UNSEEN_CROPS if cropped else _UNSEEN_PHOTOS) ** (0.5 if is_network else 1)
-
-    def calibrate() -> Calibration:
-        chosen = rows_by_person(people)[:CALIBRATION_PEOPLE]
-        groups = [unit_rows(vectors[rows[:_CALIBRATION_FACES]]) for rows in chosen]
-        means = unit_rows(np.stack([group.mean(axis=0) for group in groups]))
-        others = [np.delete(group @ means.T, index, axis=1) for index, group in enumerate(groups)]
-        return population.calibrate(
-            own_scores(groups),
-            np.concatenate(others).ravel(),
-            np.array([len(group) for group in groups]),
-            unseen,
-        )
-
-    return Space(None, False, calibrate, population)
-
-
-def own_scores(groups: list[Array]) -> Array:
-    """For each person with several unit vectors, the mean score between them."""
-    several = (group for group in groups if len(group) > 1)
-    return np.array([(g @ g.T)[np.triu_indices(len(g), 1)].mean() for g in several])
+def general_space(population: Population | None) -> Space:
+    """For vectors that a general model has projected already, so that nothing is left to learn."""
+    return Space(None, False, None, population)
 
 
 def fitted_space(vectors: Array, people: Array, settings: Settings) -> Space:
@@ -153,14 +133,12 @@ def fitted_space(vectors: Array, people: Array, settings: Settings) -> Space:
         if len(subspace.components) == 0:
             subspace = None
 
-    def calibrate() -> Calibration:
+    def calibrate() -> Tail:
         alone, few = find_features(settings.features).floors
         if subspace is None or len(groups) < 2 * _FOLDS:
             floor = fisher_z(alone if subspace is None else few)
-            return Calibration.uniform(np.full(len(RATES), floor))
-        measured = Calibration.of_best_scores(
-            _held_out_scores(vectors, people, settings), len(groups)
-        )
+            return Tail(np.full(len(RATES), floor))
+        measured = Tail.of_best_scores(_held_out_scores(vectors, people, settings), len(groups))
         return measured if len(groups) >= SELF_CALIBRATING_PEOPLE else measured.at_least(few)
 
     return Space(subspace, settings.method == "eigenfaces", calibrate)
@@ -171,7 +149,7 @@ def _held_out_scores(vectors: Array, people: Array, settings: Settings) -> Array
     groups, scores = rows_by_person(people), []
     for fold in range(_FOLDS):
         present = [rows for index, rows in enumerate(groups) if index % _FOLDS != fold]
-        absent = [rows[:_CALIBRATION_FACES] for rows in groups[fold::_FOLDS][:CALIBRATION_PEOPLE]]
+        absent = [rows[:_CALIBRATION_FACES] for rows in groups[fold::_FOLDS][:_CALIBRATION_PEOPLE]]
         kept = np.concatenate(present)
         space = fitted_space(vectors[kept], people[kept], settings)
         strangers = space.project(vectors[np.concatenate(absent)])

@@ -20,11 +20,15 @@ from facerec.types import NetworkFolder
 
 @dataclass(frozen=True)
 class Verdict:
-    """`same` is whether `score` reached `threshold`. It is also the verdict's truth value."""
+    """`same` is whether `score` reached `threshold`. It is also the verdict's truth value.
+
+    If a face is too poor to judge, `same` is false and `reason` says why: nobody can tell.
+    """
 
     same: bool
     score: float
     threshold: float
+    reason: str | None = None
 
     def __bool__(self) -> bool:
         return self.same
@@ -78,4 +82,7 @@ def verify(
     probe.raise_problem()
     matcher = recognizer.match(enrolled.vectors, np.zeros(1, np.intp))
     (decision,) = matcher.decide(probe.vectors, far=far or DEFAULT_FAR, threshold=threshold)
-    return Verdict(decision.person is not None, decision.score, decision.threshold)
+    flaws = (f"{p.path}: {p.faces[0].flaw}" for p in (enrolled, probe) if p.faces[0].flaw)
+    reason = next(flaws, None) if threshold is None else None
+    is_same = decision.person is not None and reason is None
+    return Verdict(is_same, decision.score, decision.threshold, reason)

@@ -1,14 +1,16 @@
 """Whether a frame continues the shot before it, and whether a face is still the same person."""
 
 from collections import deque
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 
-from facerec.imaging.descriptors.texture import Texture
-from facerec.imaging.geometry import CROP, Frame, Pose, resized, surroundings
+from facerec.imaging.descriptors.hybrid import Hybrid, clarity_of
+from facerec.imaging.geometry import CROP, Frame, Pose, coloured, grey, recut, resized
 from facerec.maths.distances import unit_rows
 from facerec.recognizer import FaceModel
+from facerec.recognizer.calibration import Population
 from facerec.types import Floats, Pixels
 
 _THUMBNAIL = 32, 18
@@ -22,9 +24,11 @@ _GLIMPSE = Frame.centred(32, 32, 40)
 SAME_GLIMPSE = 0.85
 # A face that has changed only a little is still checked now and then.
 _UNCHANGED_GLIMPSE, _CHECK_SECONDS = 0.95, 0.4
-# What a changed face must score against its track. People in one video share a camera, and in such
-# sets about 1 pair of people in 10,000 and in 200 reaches these. A sudden change is more suspect.
-_AFTER_A_JUMP, _AFTER_A_DRIFT = 0.42, 0.31
+# A changed face must be more like its track than all but these shares of strangers in one photo
+# are. A sudden change is more suspect.
+_AFTER_A_JUMP, _AFTER_A_DRIFT = 0.003, 0.02
+# Below this clarity, as when it is turned or behind a hand, a face is asked for less likeness.
+_CLEAR = 0.7
 # A new look of a face counts only after this long, lest a dissolve lead a track to someone else.
 _SETTLING_SECONDS = 2.0
 
@@ -35,9 +39,9 @@ class CutDetector:
         self._last: Pixels = np.zeros(_THUMBNAIL[::-1], np.uint8)
 
     def begins_shot(self, image: Pixels) -> bool:
-        """Whether this grey frame, the next of the video, is the first of a shot."""
+        """Whether this frame, the next of the video, is the first of a shot."""
         step = max(min(image.shape) // 180, 1)
-        thumbnail = resized(np.ascontiguousarray(image[::step, ::step]), _THUMBNAIL)
+        thumbnail = grey(resized(np.ascontiguousarray(image[::step, ::step]), _THUMBNAIL))
         shape, last = self._shape, self._last
         self._shape, self._last = image.shape, thumbnail
         if image.shape != shape:
@@ -50,23 +54,51 @@ class CutDetector:
 
 def glimpse(image: Pixels, pose: Pose) -> Floats:
     """A face's fine detail as a unit vector: cheap enough to compare in every frame."""
-    patch = _GLIMPSE.cut(*surroundings(image, pose, 0.7, 50)).astype(np.float32)
+    patch = grey(recut(image, pose, _GLIMPSE)).astype(np.float32)
     detail = patch - cv2.GaussianBlur(patch, (0, 0), 3)
     return np.asarray(unit_rows(detail.reshape(1, -1))[0])
+
+
+class _Look(NamedTuple):
+    """A face's summed residuals, whose cosines are normalised scores, and its best clarity."""
+
+    residual: Floats
+    clarity: float
+
+    @classmethod
+    def of(cls, image: Pixels, pose: Pose) -> Self:
+        model, population = _bundled()
+        description = Hybrid().describe([coloured(recut(image, pose, CROP))])
+        [residual] = population.residuals(model.project(description))
+        return cls(residual, float(clarity_of(description[0])))
+
+    def joined(self, other: Self) -> "_Look":
+        return _Look(self.residual + other.residual, max(self.clarity, other.clarity))
+
+    def resembles(self, other: Self, rate: float) -> bool:
+        trust = min(self.clarity / _CLEAR, 1) * min(other.clarity / _CLEAR, 1)
+        bar = np.tanh(_bundled()[1].camera.level(rate)) * trust**4
+        return bool(np.vdot(*unit_rows([self.residual, other.residual])) >= bar)
+
+
+def _bundled() -> tuple[FaceModel, Population]:
+    model = FaceModel.bundled(Hybrid.name)
+    assert model is not None and model.population is not None
+    return model, model.population
 
 
 class Resemblance:
     """What a track's face looks like.
 
-    It always uses the bundled model, so that tracks are the same whatever the gallery's features,
-    and cost little when those are slow.
+    It always uses the bundled features, so that tracks are the same whatever the gallery's, and
+    cost little when those are slow.
     """
 
     def __init__(self, image: Pixels, pose: Pose, time: float) -> None:
         self._checked_at = time
         self.latest = self._checked = glimpse(image, pose)
-        self._settled = _vector(image, pose)
-        self._settling: deque[tuple[float, Floats]] = deque()
+        self._settled = _Look.of(image, pose)
+        self._settling: deque[tuple[float, _Look]] = deque()
 
     def admits(self, image: Pixels, pose: Pose, time: float) -> bool:
         """Whether this is the same person, in which case the face is taken note of."""
@@ -74,22 +106,14 @@ class Resemblance:
         overdue = time > self._checked_at + _CHECK_SECONDS
         if seen @ self._checked < (_UNCHANGED_GLIMPSE if overdue else SAME_GLIMPSE):
             while self._settling and self._settling[0][0] < time - _SETTLING_SECONDS:
-                self._settled = self._settled + self._settling.popleft()[1]
-            vector, jumped = _vector(image, pose), seen @ self.latest < SAME_GLIMPSE
-            score = vector @ self._settled / np.linalg.norm(self._settled)
-            if score < (_AFTER_A_JUMP if jumped else _AFTER_A_DRIFT):
+                self._settled = self._settled.joined(self._settling.popleft()[1])
+            look, jumped = _Look.of(image, pose), seen @ self.latest < SAME_GLIMPSE
+            if not look.resembles(self._settled, _AFTER_A_JUMP if jumped else _AFTER_A_DRIFT):
                 return False
-            if jumped:
-                self._settled = self._settled + vector
+            if jumped or self._settled.clarity < min(look.clarity, _CLEAR):
+                self._settled = self._settled.joined(look)
             else:
-                self._settling.append((time, vector))
+                self._settling.append((time, look))
             self._checked, self._checked_at = seen, time
         self.latest = seen
         return True
-
-
-def _vector(image: Pixels, pose: Pose) -> Floats:
-    crop = CROP.cut(*surroundings(image, pose, 1.3, 1.25 * CROP.face.width))
-    model = FaceModel.bundled(Texture.name)
-    assert model is not None
-    return np.asarray(model.project(Texture().describe([crop]))[0])

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from facerec.types import Array, Box
+from facerec.recognizer.matcher import Probes
+from facerec.types import Box
 
 # Neighbouring frames say the same. Looks are this far apart at first, and further as they add up.
 _FIRST_INTERVAL = 0.2
@@ -18,22 +19,33 @@ class Evidence:
     The scores are averaged, and not the faces. A mean face has shed its noise, so it scores higher
     against everybody whom it resembles, and would take strangers past a threshold that was set for
     single photos. A mean score keeps their level and only narrows their spread.
+
+    Frames in which the face is too poor to judge count only while there is no other; `flaw` then
+    says what is wrong.
     """
 
     def __init__(self, box: Box, start: float) -> None:
         self.box, self._start = box, start
         self.due = -math.inf
-        self._total: Array = np.zeros(())
+        self.flaw: str | None = None
+        self._totals = Probes(*np.zeros(3))
         self._weight = 0.0
 
-    def add(self, scores: Array, time: float) -> None:
+    def add(self, probe: Probes, flaw: str | None, time: float) -> None:
+        """Take note of one frame's face."""
         interval = min(
             max(_FIRST_INTERVAL, _INTERVAL_SHARE * (time - self._start)), _LONGEST_INTERVAL
         )
-        self._total = self._total + interval * scores
-        self._weight += interval
         self.due = time + interval
+        if flaw and self._weight and not self.flaw:
+            return
+        if self.flaw and not flaw:
+            self._totals, self._weight = Probes(*np.zeros(3)), 0.0
+        self._totals = Probes(*(t + interval * p for t, p in zip(self._totals, probe, strict=True)))
+        self._weight += interval
+        self.flaw = flaw
 
     @property
-    def scores(self) -> Array:
-        return self._total / self._weight
+    def probe(self) -> Probes:
+        """The track as one face."""
+        return Probes(*(total / self._weight for total in self._totals))

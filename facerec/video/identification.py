@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from pathlib import Path
 
-import numpy as np
-
 from facerec.errors import InputError
 from facerec.gallery import Gallery, IdentifiedFace
 from facerec.gallery.snapshot import Snapshot
@@ -95,7 +93,7 @@ def _appearances(
     on_saved: Callable[[Path], None] | None,
     progress: Progress | None,
 ) -> Generator[Appearance, None, None]:
-    tracker, damage = Tracker(judge.snapshot.recognizer.locator), None
+    tracker, damage = Tracker(judge.snapshot.recognizer.locator.detector), None
     waiting: list[tuple[float, int, Appearance]] = []
     with ExitStack() as stack:
         frames = stack.enter_context(closing(video.frames()))
@@ -146,36 +144,35 @@ class _Judge:
 
     def examine(self, frame: VideoFrame, sightings: list[Sighting]) -> None:
         size = frame.pixels.shape[1], frame.pixels.shape[0]
-        for track, _, pose in sightings:
+        for track, _, face in sightings:
             if track not in self._evidence:
-                self._evidence[track] = Evidence(pose.box(size), frame.start)
+                self._evidence[track] = Evidence(face.box(size), frame.start)
         due = [seen.track for seen in sightings if self._evidence[seen.track].due <= frame.start]
         if not due:
             return
         recognizer, matcher = self.snapshot.recognizer, self.snapshot.matcher
-        scores = np.empty((len(due), 0))
-        if matcher:
-            photo = open_photo(frame.pixels)
-            crops = [recognizer.locator.cut(photo, track.pose).crop for track in due]
-            scores = matcher.scores(recognizer.embed(crops))
-        for track, row in zip(due, scores, strict=True):
+        photo = open_photo(frame.pixels)
+        for track in due:
             evidence = self._evidence[track]
-            evidence.add(row, frame.start)
+            if matcher:
+                cut = recognizer.locator.cut(photo, track.face)
+                flaw = cut.flaw if self.threshold is None else None
+                evidence.add(matcher.probe(recognizer.embed([cut.crop])), flaw, frame.start)
             if frame.start - track.start >= self.patience:
                 # The verdict stands: asking again and again would in the end name a stranger.
                 evidence.due = math.inf
-                if self.on_arrival:
+                if self.on_arrival and not track.is_doubtful:
                     self.on_arrival(self._verdict(track, evidence))
 
     def conclude(self, track: Track) -> Appearance | None:
         evidence = self._evidence.pop(track)
-        return None if track.is_fleeting else self._verdict(track, evidence)
+        return None if track.is_doubtful else self._verdict(track, evidence)
 
     def _verdict(self, track: Track, evidence: Evidence) -> Appearance:
         decision = None
         if matcher := self.snapshot.matcher:
             [decision] = matcher.judge(
-                evidence.scores[None], top=self.top, far=self.far, threshold=self.threshold
+                evidence.probe, top=self.top, far=self.far, threshold=self.threshold
             )
-        face = self.snapshot.identified(evidence.box, decision)
+        face = self.snapshot.identified(evidence.box, decision, evidence.flaw)
         return Appearance(**vars(face), start=round(track.start, 3), end=round(track.end, 3))

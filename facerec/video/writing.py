@@ -58,7 +58,7 @@ class AnnotatedCopy:
     def note(self, frame: VideoFrame, sightings: list[Sighting]) -> None:
         self._frames, self._seconds = self._frames + 1, frame.end
         size = frame.pixels.shape[1], frame.pixels.shape[0]
-        rows = [(number, track.number, *pose.box(size)) for track, number, pose in sightings]
+        rows = [(number, track.number, *face.box(size)) for track, number, face in sightings]
         self._db.executemany("INSERT INTO boxes VALUES (?, ?, ?, ?, ?, ?)", rows)
         if self._recorder:
             self._recorder.write(frame.pixels)

@@ -32,7 +32,7 @@ def test_enrol_list_rename_remove_refit(facerec, people, tmp_path):
         0,
         [{"name": n, "added": 2, "unchanged": 0} for n in TEAM],
     )
-    assert "--faces cropped" in first.err
+    assert "--faces detect" in first.err
     again = facerec("enroll", gallery, people)
     assert (again.status, again.err) == (0, "Nothing was new.\n")
 

@@ -93,7 +93,7 @@ def test_probes_teach_the_gallery_nothing(samples):
         for asked, others in ((probes[:2], None), (probes, samples[100:]))
     )
     np.testing.assert_allclose(few.scores, many.scores[:2], atol=1e-5)
-    np.testing.assert_allclose(few.thresholds, many.thresholds)
+    np.testing.assert_allclose(few.thresholds, many.thresholds[:2], atol=1e-5)
 
 
 @pytest.mark.parametrize("kind", ["random", "folds", "leave-one-out", "fixed"])

@@ -121,9 +121,7 @@ def test_a_failure_while_fitting_changes_nothing(gallery, path, monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["fisherfaces", "eigenfaces"])
-def test_the_way_there_does_not_matter(tmp_path, monkeypatch, method):
-    # With two people to calibrate on, the others take the path that large galleries take.
-    monkeypatch.setattr(fitting, "CALIBRATION_PEOPLE", 2)
+def test_the_way_there_does_not_matter(tmp_path, method):
     photos = {p: images(p, 1, 2) for p in ("s5", "s6", "s11", "s12")}
     direct, stepwise = (Gallery(tmp_path / name, method=method, jobs=1) for name in "ab")
     for gallery in (direct, stepwise):  # The first photos settle the framing.
@@ -153,13 +151,13 @@ def test_the_file_gives_the_answers_of_the_recogniser_alone(gallery):
 def test_contradicting_settings_point_to_refit(gallery, path):
     with pytest.raises(GalleryError, match=r"fisherfaces, not eigenfaces.*refit"):
         Gallery(path, method="eigenfaces")
-    with pytest.raises(GalleryError, match="cropped, not detect"):
-        Gallery(path, faces="detect")
+    with pytest.raises(GalleryError, match="detect, not cropped"):
+        Gallery(path, faces="cropped")
     assert Gallery(path, method="fisherfaces", faces="auto").people() == gallery.people()
 
 
 def test_refit_equals_enrolling_with_those_settings(gallery, tmp_path):
-    fresh = Gallery(tmp_path / "fresh", method="eigenfaces", features="pixels")
+    fresh = Gallery(tmp_path / "fresh", method="eigenfaces", features="pixels", faces="detect")
     fresh.enroll_many(team(1, 2, 3, 4))
     gallery.refit(method="eigenfaces", features="pixels")
     assert gallery.info().settings == fresh.info().settings

@@ -52,8 +52,8 @@ def test_another_database_is_never_overwritten(tmp_path):
 
 
 def test_a_newer_format_is_refused(path):
-    sql(path, "PRAGMA user_version = 2")
-    assert_refused_untouched(path, "format 2.*upgrade")
+    sql(path, "PRAGMA user_version = 3")
+    assert_refused_untouched(path, "format 3.*upgrade")
 
 
 def test_a_truncated_file_is_refused(path):

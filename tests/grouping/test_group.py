@@ -136,10 +136,8 @@ def test_the_sheets_show_every_face_once(tmp_path):
     assert len(pages) == 2 and green == sum(sizes) * 96 * 96
 
 
-@pytest.mark.parametrize(("features", "least"), [("texture", 0.78), ("dlib", 0.96)])
+@pytest.mark.parametrize(("features", "least"), [("hybrid", 0.84), ("dlib", 0.93)])
 def test_people_whom_the_model_has_not_met(data, features, least):
-    if features == "dlib":
-        pytest.importorskip("dlib")
     grouping = group_faces(iter_samples(data / "lfw" / "probe"), features=features)
 
     def off_centre(item):

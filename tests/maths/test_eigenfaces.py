@@ -1,6 +1,5 @@
 """Eigenfaces against scikit-learn's PCA and OpenCV."""
 
-import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -27,10 +26,10 @@ def test_agrees_with_scikit_learn(faces, information, step, dtype, error):
     assert_allclose(ours.transform(rows) * signs, theirs.transform(rows), atol=1000 * error)
 
 
-def test_agrees_with_opencv(faces):
+def test_agrees_with_opencv(faces, cv2_face):
     images, names = faces
     people = np.unique(names, return_inverse=True)[1]
-    theirs = cv2.face.EigenFaceRecognizer.create(20)
+    theirs = cv2_face.EigenFaceRecognizer.create(20)
     theirs.train(list(images[::2]), people[::2])
     ours = make_pipeline(Eigenfaces(n_components=20), NearestNeighbor())
     ours.fit(images[::2], people[::2])

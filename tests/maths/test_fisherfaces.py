@@ -1,6 +1,5 @@
 """Fisherfaces against the generalised eigenproblem, OpenCV and real faces."""
 
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -65,9 +64,9 @@ def test_single_precision_agrees_with_double(faces, shrinkage):
     assert_allclose(single, double, atol=1e-3 * double.std())
 
 
-def test_the_textbook_cut_agrees_with_opencv(faces):
+def test_the_textbook_cut_agrees_with_opencv(faces, cv2_face):
     images, people = faces[0][::2], np.unique(faces[1][::2], return_inverse=True)[1]
-    theirs = cv2.face.FisherFaceRecognizer.create()
+    theirs = cv2_face.FisherFaceRecognizer.create()
     theirs.train(list(images), people)
     ours = Fisherfaces(shrinkage=0).fit(images, people)
     basis = Eigenfaces(n_components=len(people) - people.max() - 1).fit_transform(images)

@@ -5,7 +5,6 @@ import pytest
 from PIL import Image
 
 from facerec.imaging.networks import weights
-from facerec.recognizer import FaceModel
 
 
 @pytest.fixture
@@ -26,17 +25,12 @@ def publish(tmp_path, monkeypatch):
 
 @pytest.fixture
 def models(publish):
-    """A folder with stand-ins for both of OpenCV's networks."""
+    """A folder with stand-ins for YuNet and SFace."""
     pytest.importorskip("onnx")
     from networks import standins
 
     publish("YUNET", standins.detector())
     return publish("SFACE", standins.descriptor())
-
-
-@pytest.fixture(scope="session")
-def aligner():
-    return FaceModel.bundled("texture").aligner
 
 
 @pytest.fixture(scope="session")
@@ -48,9 +42,8 @@ def portrait(sample):
 
 @pytest.fixture(scope="session")
 def dlib():
-    module = pytest.importorskip("dlib")
+    """Skips without dlib's weights. Its code is only an oracle, which some tests import."""
     try:
         weights.DLIB_NETWORK.read(None)
     except weights.ModelError:
         pytest.skip("face-recognition-models is not installed")
-    return module

@@ -3,7 +3,7 @@
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from facerec.imaging.detectors.yunet import MEAN_LANDMARKS
+from facerec.imaging.landmarks import MEAN_LANDMARKS
 
 STRIDES = (8, 16, 32)
 
@@ -69,3 +69,20 @@ def descriptor():
     ]
     constants = {"middle": np.array([128], np.float32)}
     return _model(nodes, constants, "data", [1, 3, 112, 112], {"fc1": [1, 3 * 14 * 14]})
+
+
+def projection(scales_its_input, channels_last=False):
+    """A fixed convolution, which gives the same numbers however it wants its input."""
+    filters = np.random.default_rng(0).normal(size=(4, 3, 8, 8)).astype(np.float32)
+    constants = {"filters": filters - filters.mean(axis=(2, 3), keepdims=True) + 0.002}
+    nodes, name = [], "data"
+    if channels_last:
+        nodes.append(helper.make_node("Transpose", [name], [name := "planes"], perm=[0, 3, 1, 2]))
+    if scales_its_input:
+        constants |= {"middle": np.float32([127.5]), "gain": np.float32([1 / 127.5])}
+        nodes.append(helper.make_node("Sub", [name, "middle"], ["centred"]))
+        nodes.append(helper.make_node("Mul", ["centred", "gain"], [name := "scaled"]))
+    nodes.append(helper.make_node("Conv", [name, "filters"], ["cells"], strides=[8, 8]))
+    nodes.append(helper.make_node("Flatten", ["cells"], ["vector"]))
+    shape = ["n", 112, 112, 3] if channels_last else ["n", 3, 112, 112]
+    return _model(nodes, constants, "data", shape, {"vector": ["n", 4 * 14 * 14]})

@@ -1,17 +1,15 @@
-import json
 import pickle
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from facerec import Gallery, verify
 from facerec.commands import run
-from facerec.imaging.descriptors.dlib import DlibDescriptor
-from facerec.imaging.geometry import coloured
+from facerec.imaging.descriptors.dlib import CHIP, DlibDescriptor
+from facerec.imaging.geometry import CROP, coloured
 from facerec.imaging.load import open_photo
 from facerec.imaging.networks import weights
 from facerec.imaging.networks.resnet import ResNet
@@ -26,7 +24,7 @@ def crop(portrait):
 
 def test_the_network_gives_dlibs_own_numbers(dlib, crop):
     path, content = weights.DLIB_NETWORK.read(None)
-    face = DlibDescriptor().chip(crop)
+    dlib, face = pytest.importorskip("dlib"), CHIP.cut(crop, CROP.face)
     noise = np.random.default_rng(0).integers(0, 256, face.shape, np.uint8)
     chips = [face, (face * [1, 0.8, 0.6]).astype(np.uint8), noise, np.zeros_like(face)]
     expected = dlib.face_recognition_model_v1(str(path)).compute_face_descriptor(chips)
@@ -34,9 +32,12 @@ def test_the_network_gives_dlibs_own_numbers(dlib, crop):
 
 
 def test_a_description_is_close_to_dlibs_of_the_whole_photo(dlib, portrait, crop):
+    dlib, path = pytest.importorskip("dlib"), weights.DLIB_NETWORK.read(None)[0]
     (box,) = dlib.get_frontal_face_detector()(portrait)
-    landmarks = dlib.shape_predictor(str(weights.DLIB_LANDMARKS.read(None)[0]))(portrait, box)
-    network = dlib.face_recognition_model_v1(str(weights.DLIB_NETWORK.read(None)[0]))
+    landmarks = dlib.shape_predictor(str(path.with_name("shape_predictor_5_face_landmarks.dat")))(
+        portrait, box
+    )
+    network = dlib.face_recognition_model_v1(str(path))
     expected = np.array(network.compute_face_descriptor(portrait, landmarks))
     # Two photos of one person are up to 0.6 apart.
     assert np.linalg.norm(DlibDescriptor().describe([crop])[0] - expected) < 0.2
@@ -52,10 +53,11 @@ def test_a_description_depends_on_the_crop_alone(dlib, crop):
 
 
 def test_the_bundled_model_is_for_these_weights():
-    assert FaceModel.bundled("dlib").checksum == weights.DLIB_NETWORK.checksum
+    assert FaceModel.bundled("dlib").checksum == weights.DLIB_NETWORK.sha256
 
 
-def test_two_photos_are_verified(dlib, sample):
+def test_two_photos_are_verified_without_the_dlib_package(dlib, sample, monkeypatch):
+    monkeypatch.setitem(sys.modules, "dlib", None)
     first = sample / "s5" / "1.png"
     assert verify(first, sample / "s5" / "2.png", features="dlib")
     assert not verify(first, sample / "s6" / "1.png", features="dlib")
@@ -76,17 +78,11 @@ def test_refit_from_stored_crops_equals_a_new_gallery(dlib, sample, tmp_path):
         assert refitted.score == pytest.approx(fresh.score, abs=1e-4)
 
 
-@pytest.mark.parametrize("lacking", ["package", "weights"])
-def test_what_is_lacking_is_named_and_nothing_is_lost(
-    dlib, sample, tmp_path, monkeypatch, capsys, lacking
-):
+def test_lacking_weights_are_named_and_nothing_is_lost(dlib, sample, tmp_path, capsys):
     path, photo = tmp_path / "team.facerec", str(sample / "s5" / "1.png")
     assert run(["enroll", str(path), photo, "--name", "s5"]) == 0
-    before, options, remedy = path.read_bytes(), [], "facerec[dlib]"
-    if lacking == "package":
-        monkeypatch.setitem(sys.modules, "dlib", None)
-    else:
-        options, remedy = ["--models", str(tmp_path)], str(tmp_path / weights.DLIB_NETWORK.file)
+    before, options = path.read_bytes(), ["--models", str(tmp_path)]
+    remedy = str(tmp_path / weights.DLIB_NETWORK.file)
     capsys.readouterr()
     for command in (
         ["refit", str(path)],
@@ -98,21 +94,3 @@ def test_what_is_lacking_is_named_and_nothing_is_lost(
         assert remedy in line
     assert path.read_bytes() == before
     assert list(tmp_path.iterdir()) == [path]
-
-
-def test_people_in_real_photos_are_named_and_strangers_are_not(dlib, data, tmp_path, capsys):
-    lfw, gallery = data / "lfw", str(tmp_path / "lfw.facerec")
-    assert run(["enroll", gallery, str(lfw / "enroll"), "--features", "dlib"]) in (0, 1)
-
-    def names(photos):
-        capsys.readouterr()
-        assert run(["identify", gallery, *map(str, photos), "--json"]) == 0
-        found = {photo: set() for photo in photos}
-        for face in map(json.loads, capsys.readouterr().out.splitlines()):
-            found[Path(face["path"])] |= {face["name"]} - {None}
-        return found
-
-    probes = names(sorted((lfw / "probe").rglob("*.jpg"))[::4])
-    assert np.mean([photo.parent.name in found for photo, found in probes.items()]) >= 0.88
-    strangers = names(sorted((lfw / "strangers").rglob("*.jpg")))
-    assert np.mean([bool(found) for found in strangers.values()]) <= 0.02

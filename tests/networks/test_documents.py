@@ -4,6 +4,7 @@ import re
 from importlib.util import find_spec
 from pathlib import Path
 
+import cv2
 import pytest
 from PIL import Image
 
@@ -28,7 +29,8 @@ def photos(sample, tmp_path, monkeypatch):
 def run_examples(page):
     names = {}
     for code in re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL):
-        if "import face_recognition" not in code or find_spec("face_recognition"):
+        lacks_peer = "import face_recognition" in code and not find_spec("face_recognition")
+        if not (lacks_peer or ("cv2.face." in code and not hasattr(cv2, "face"))):
             exec(code, names)
     return names
 

@@ -1,14 +1,13 @@
 import hashlib
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from facerec.errors import ModelError
 from facerec.imaging.networks import weights
-from facerec.imaging.networks.loading import Pool, once
+from facerec.imaging.networks.loading import once
 from facerec.imaging.networks.weights import Weights
 
 CONTENT = b"a network"
@@ -63,7 +62,7 @@ def test_a_refusal_says_in_one_line_which_file_goes_where(hub):
 
 def test_a_missing_client_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
-    with pytest.raises(ModelError, match=r"facerec\[onnx\].*--models"):
+    with pytest.raises(ModelError, match=r"\.\[onnx\].*--models"):
         ON_HUB.read(None)
 
 
@@ -74,14 +73,6 @@ def test_a_named_folder_is_the_only_source(hub, tmp_path):
     (tmp_path / "net.onnx").write_bytes(CONTENT)
     assert ON_HUB.read(str(tmp_path)) == (tmp_path / "net.onnx", CONTENT)
     assert not hub.asked
-
-
-@pytest.mark.parametrize("network", [weights.DLIB_NETWORK, weights.SFACE])
-def test_a_descriptor_accounts_for_both_its_files(network, tmp_path):
-    assert network.sha256 in network.checksum
-    assert network.landmarks.sha256 in network.checksum
-    with pytest.raises(ModelError, match=f"{network.file}.*{network.landmarks.file}"):
-        network.read(tmp_path)
 
 
 def test_dlibs_files_are_found_without_importing_their_package(tmp_path, monkeypatch):
@@ -112,21 +103,6 @@ def test_a_network_loads_once_but_a_failure_is_not_remembered():
     assert len(attempts) == 2
 
 
-def test_threads_never_share_a_copy_and_copies_are_reused(tmp_path):
-    (tmp_path / ON_HUB.file).write_bytes(CONTENT)
-    pool, together = Pool(ON_HUB, tmp_path, lambda *_: object()), threading.Barrier(3)
-
-    def use(_):
-        with pool.borrow() as network:
-            together.wait(10)
-            return network
-
-    with ThreadPoolExecutor(3) as threads:
-        first, second = (set(threads.map(use, range(3))) for _ in range(2))
-    assert len(first) == 3
-    assert first == second
-
-
 def test_choosing_networks_imports_none_of_their_packages():
     program = (
         "import sys; from facerec.recognizer import Recognizer, Settings;"
@@ -135,3 +111,14 @@ def test_choosing_networks_imports_none_of_their_packages():
         "print(sorted({'dlib', 'huggingface_hub', 'face_recognition_models'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+def test_onnx_runtime_is_told_to_report_nothing_before_it_loads(sample):
+    program = (
+        "import os, sys; os.environ.pop('ORT_DISABLE_TELEMETRY', None);"
+        "sys.addaudithook(lambda event, what: event == 'import' and what[0] == 'onnxruntime'"
+        " and print(os.environ.get('ORT_DISABLE_TELEMETRY')));"
+        "import facerec; facerec.verify(sys.argv[1], sys.argv[1])"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program, sample / "s5" / "1.png"])
+    assert printed.split() == [b"1"]

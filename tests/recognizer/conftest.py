@@ -20,14 +20,14 @@ def for_photos():
 
 @pytest.fixture(scope="session")
 def for_crops(portraits):
-    return Recognizer.create(Settings(), [images[0] for images in portraits])
+    return Recognizer.create(Settings(faces="cropped"), [images[0] for images in portraits])
 
 
 @pytest.fixture(scope="session")
-def embedded(for_crops, portraits):
+def embedded(for_photos, portraits):
     """The sample's vectors, (people, images, dimensions)."""
-    crops = [for_crops.subject(open_photo(i)).crop for images in portraits for i in images]
-    return for_crops.embed(crops).reshape(len(portraits), 10, -1)
+    crops = [for_photos.subject(open_photo(i)).crop for images in portraits for i in images]
+    return for_photos.embed(crops).reshape(len(portraits), 10, -1)
 
 
 @pytest.fixture(scope="session")

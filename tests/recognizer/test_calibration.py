@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy import stats
 
+from benchmarks.conditions import CONDITIONS
 from facerec import verify
 from facerec.errors import InputError, NoSubjectError
 from facerec.imaging.load import open_photo
 from facerec.maths.distances import unit_rows
 from facerec.recognizer import Recognizer, Settings, Space
-from facerec.recognizer.calibration import RATES, Population, tail_curve
+from facerec.recognizer.calibration import RATES, Tail
+from facerec.recognizer.cohort import NEIGHBOURS
 from facerec.sources import load_dataset
 
 
@@ -35,8 +37,8 @@ def open_set(recognizer, vectors, people, faces, draws=30):
 
 @pytest.mark.parametrize("people", [1, 2, 5])
 @pytest.mark.parametrize("faces, named", [(1, 0.7), (3, 0.85)])
-def test_strangers_before_the_same_camera_stay_unnamed(for_crops, embedded, people, faces, named):
-    right, wrong = open_set(for_crops, embedded, people, faces)
+def test_strangers_before_the_same_camera_stay_unnamed(for_photos, embedded, people, faces, named):
+    right, wrong = open_set(for_photos, embedded, people, faces)
     assert right > named
     assert wrong < 0.04
 
@@ -58,7 +60,7 @@ def test_small_fitted_galleries_name_close_matches_and_no_strangers(
     vectors = vectors_of(recognizer, chain(*portraits)).reshape(13, 10, -1)
     right, wrong = open_set(recognizer, vectors, people, 3, draws=6)
     assert wrong < 0.04
-    if settings.features == "texture":
+    if settings.features != "pixels":
         assert right > 0.6
     # On pixels, so few people give no more than a floor, which little but the same picture reaches.
     matcher = recognizer.match(vectors[:people, 0], np.arange(people))
@@ -80,29 +82,76 @@ def test_fitted_galleries_that_calibrate_themselves_name_new_photos(data, settin
 
 def test_the_tail_of_an_exponential_is_recovered_far_past_the_sample():
     scores = np.tanh(np.random.default_rng(0).exponential(0.05, 200_000))
-    assert tail_curve(scores) == pytest.approx(stats.expon(scale=0.05).isf(RATES), rel=0.1)
+    assert Tail.of_scores(scores).curve == pytest.approx(
+        stats.expon(scale=0.05).isf(RATES), rel=0.1
+    )
 
 
 @pytest.mark.parametrize("people", [1, 10, 300])
 @pytest.mark.parametrize("far", [0.1, 0.01])
 def test_the_rate_holds_at_every_gallery_size(people, far):
-    strangers = Population.assumed(np.tanh(0.1 * stats.norm.isf(0.01))).strangers
+    strangers = Tail.normal(np.tanh(0.1 * stats.norm.isf(0.01)))
     scores = np.tanh(np.random.default_rng(0).normal(0, 0.1, (40_000, people)))
-    named = (scores >= strangers.thresholds(far, np.ones(people))).any(axis=1)
+    named = (scores >= np.tanh(strangers.level_among(far, people))).any(axis=1)
     assert named.mean() == pytest.approx(far, rel=0.2)
 
 
 @given(st.floats(1e-6, 0.2), st.integers(1, 13), st.integers(1, 5))
-def test_a_lower_rate_raises_the_threshold(for_crops, embedded, far, people, faces):
+def test_a_lower_rate_raises_the_threshold(for_photos, embedded, far, people, faces):
     vectors = embedded[:people, :faces].reshape(people * faces, -1)
-    matcher = for_crops.match(vectors, np.arange(len(vectors)) // faces)
-    assert (matcher.thresholds(far) < matcher.thresholds(far / 2)).all()
-    assert (matcher.thresholds(far / 2) < 1).all()
+    matcher = for_photos.match(vectors, np.arange(len(vectors)) // faces)
+    lax, strict = (matcher.decide(embedded[:, 9], far=rate) for rate in (far, far / 2))
+    assert all(
+        first.threshold < second.threshold for first, second in zip(lax, strict, strict=True)
+    )
 
 
-def test_a_person_enrolled_twice_does_not_lock_everybody_out(for_crops, embedded):
+def test_a_bar_on_the_normalised_score_is_a_bar_on_the_cosine(for_photos, embedded):
+    population, known, asked = for_photos.general.population, embedded[:1, 0], embedded[:, 1]
+    cohort = population.cohort
+    strangers = cohort.codes * cohort.scales.astype(float) + cohort.centre
+
+    def residual(vector):
+        return vector - strangers[np.argsort(strangers @ vector)[-NEIGHBOURS:]].mean(axis=0)
+
+    bar = population.bars(0.01, 1, np.ones(1), np.zeros(1), np.empty((1, 0)))[0]
+    for face, decision in zip(asked, for_photos.match(known, [0]).decide(asked), strict=True):
+        first, second = residual(face), residual(known[0])
+        lengths = np.linalg.norm(first) * np.linalg.norm(second)
+        assert decision.score == pytest.approx(face @ known[0], abs=1e-5)
+        margin = first @ second - bar * lengths
+        assert decision.score - decision.threshold == pytest.approx(margin, abs=1e-3)
+
+
+@pytest.mark.parametrize("features", ["hybrid", "texture"])
+@pytest.mark.parametrize("condition", ["blurred", "dark and noisy"])
+def test_strangers_in_the_same_poor_conditions_stay_unnamed(portraits, features, condition):
+    recognizer, random = (
+        Recognizer.create(Settings(features=features), []),
+        np.random.default_rng(0),
+    )
+    poor = [
+        CONDITIONS[condition](np.asarray(i.resize((110, 134))), random) for i in chain(*portraits)
+    ]
+    crops = [
+        recognizer.locator.cut(open_photo(image), face).crop
+        for image, face in zip(
+            poor,
+            (
+                recognizer.locator.detector.find(open_photo(i.resize((110, 134))))[0]
+                for i in chain(*portraits)
+            ),
+            strict=True,
+        )
+    ]
+    right, wrong = open_set(recognizer, recognizer.embed(crops).reshape(13, 10, -1), 3, 3)
+    assert right > 0.4
+    assert wrong < 0.04
+
+
+def test_a_person_enrolled_twice_does_not_lock_everybody_out(for_photos, embedded):
     vectors = np.concatenate([*embedded[:8, :3], embedded[0, 3:6]])
-    matcher = for_crops.match(vectors, np.arange(len(vectors)) // 3)
+    matcher = for_photos.match(vectors, np.arange(len(vectors)) // 3)
     named = [d.person is not None for d in matcher.decide(np.concatenate(embedded[1:8, 3:]))]
     assert np.mean(named) > 0.75
 
@@ -158,16 +207,16 @@ def test_being_cut_off_alike_is_no_likeness(data, box, faces):
     assert np.mean(named) < 0.03
 
 
-def test_a_few_people_may_share_the_strangers_camera(for_crops, embedded):
+def test_a_few_people_may_share_the_strangers_camera(for_photos, embedded):
     random = np.random.default_rng(0)
-    # People from anywhere: unrelated directions, whose own faces score about 0.2.
+    # People from anywhere: unrelated directions, whose own faces score about 0.5.
+    width = embedded.shape[-1]
     others = unit_rows(
-        np.repeat(random.normal(size=(40, 512)), 5, 0) + random.normal(0, 2, (200, 512))
+        np.repeat(random.normal(size=(40, width)), 5, 0) + random.normal(0, 1, (200, width))
     )
     vectors = np.concatenate([others.astype(np.float32), *embedded[:5, :5]])
-    matcher = for_crops.match(vectors, np.arange(len(vectors)) // 5)
+    matcher = for_photos.match(vectors, np.arange(len(vectors)) // 5)
     assert np.mean([d.person is not None for d in matcher.decide(np.vstack(embedded[5:]))]) < 0.04
     assert (
         np.mean([d.person is not None for d in matcher.decide(np.vstack(embedded[:5, 5:]))]) > 0.8
     )
-    assert matcher.thresholds()[:40].max() < matcher.thresholds()[40:].min()

@@ -6,8 +6,7 @@ import pytest
 from PIL import Image
 from sklearn.datasets import load_sample_images
 
-from facerec.errors import ModelError, NoSubjectError
-from facerec.imaging.geometry import Pose
+from facerec.errors import NoSubjectError
 from facerec.imaging.load import open_photo
 from facerec.recognizer import Recognizer, Settings
 
@@ -31,25 +30,16 @@ def photo(scene, portraits):
     return scene((300, 260), (portraits[0][0], 80, 50, 1.4))
 
 
-def test_the_aligner_undoes_a_poor_guess(for_photos, portraits):
-    aligner, random = for_photos.locator.aligner, np.random.default_rng(0)
-    before, after = [], []
-    for images in portraits:
-        image = np.asarray(images[0])
-        true, face_score = aligner.align(image, Pose(46 + 60j, 90))
-        assert face_score > 0
-        for move in random.normal(0, [0.1, 0.15, 0.05, 0.05], (4, 4)):
-            before.append(np.abs(move))
-            after.append(np.abs(true.move_to(aligner.align(image, true.moved(*move))[0])))
-    assert (np.median(after, axis=0) < 0.25 * np.median(before, axis=0)).all()
-
-
 CHANGES = {
     "thumbnail": lambda photo: photo.resize((90, 78), Image.LANCZOS),
     "tight portrait": lambda photo: photo.crop((80, 85, 195, 215)),
     "48 megapixels": lambda photo: saved(photo.resize((7440, 6448)), "JPEG"),
     "tilted": lambda photo: photo.rotate(28, Image.BICUBIC, fillcolor=45),
     "underexposed": lambda photo: photo.point(lambda level: level * 0.15),
+    **{
+        f"turned {angle}": lambda photo, a=angle: photo.rotate(a, expand=True)
+        for angle in (90, 180, 270)
+    },
     "mirrored": lambda photo: photo.transpose(Image.FLIP_LEFT_RIGHT),
     "cmyk": lambda photo: saved(photo.convert("CMYK"), "JPEG", quality=95),
     "16 bits": lambda photo: np.asarray(photo).astype(np.uint16) * 257,
@@ -128,7 +118,7 @@ def test_pictures_of_nobody_have_no_face(for_photos):
 @pytest.mark.parametrize("people", [1, 2, 13])
 def test_pictures_of_nobody_get_no_name_among_crops(portraits, frame, people):
     images = [frame(image) for images in portraits[:people] for image in images[:3]]
-    recognizer = Recognizer.create(Settings(), images)
+    recognizer = Recognizer.create(Settings(faces="cropped"), images)
     vectors = np.stack([vector(recognizer, image) for image in images])
     matcher = recognizer.match(vectors, np.arange(len(images)) // 3)
     sized = [open_photo(cv2.resize(picture, images[0].size)) for picture in pictures_of_nobody()]
@@ -136,18 +126,25 @@ def test_pictures_of_nobody_get_no_name_among_crops(portraits, frame, people):
     assert {decision.person for decision in matcher.decide(recognizer.embed(crops))} == {None}
 
 
-def test_framing_is_decided_from_the_images(portraits, photo):
-    def decided(images, faces="auto"):
-        recognizer = Recognizer.create(Settings(faces=faces), images)
+def test_only_images_that_cannot_be_aligned_are_taken_as_crops(portraits, photo):
+    def decided(images, **settings):
+        recognizer = Recognizer.create(Settings(**settings), images)
         return recognizer.settings.faces, recognizer.locator.is_tight
 
-    crops = [images[0] for images in portraits]
-    assert decided(crops) == decided(crops[:1]) == ("cropped", False)
-    assert decided([b"no image", *crops]) == ("cropped", False)
-    assert decided([tight(image) for image in crops]) == ("cropped", True)
+    heads = [images[0] for images in portraits]
+    assert decided(heads) == decided(heads[:1]) == ("detect", False)
     assert decided([photo]) == decided([photo.resize((90, 78))] * 5) == ("detect", False)
-    assert decided(crops, "detect")[0] == "detect"
-    assert decided([photo], "cropped")[0] == "cropped"
+    assert decided([b"no image", *map(tight, heads)]) == ("cropped", True)
+    assert decided([head.resize((26, 32), Image.BOX) for head in heads])[0] == "cropped"
+    assert decided(heads, features="pixels") == ("cropped", False)
+    assert decided(heads, features="pixels", faces="detect")[0] == "detect"
+    assert decided([photo], faces="cropped")[0] == "cropped"
+
+
+@pytest.mark.parametrize("features", ["hybrid", "pixels"])
+def test_one_avatar_does_not_decide_for_a_gallery(portraits, features):
+    for avatar in portraits[0][0], tight(portraits[0][0]):
+        assert Recognizer.create(Settings(features=features), [avatar]).settings.faces == "detect"
 
 
 @pytest.mark.parametrize("size", [(300, 260), (92, 112), (920, 1120)])
@@ -158,18 +155,15 @@ def test_a_whole_photo_is_never_squashed_into_a_crop(for_crops, portraits, scene
     assert for_crops.embed([face.crop])[0] @ embedded[3, 0] > 0.7
 
 
-def test_an_overwritten_opencv_is_named(monkeypatch):
-    monkeypatch.delattr(cv2, "CascadeClassifier")
-    with pytest.raises(ModelError, match="overwritten opencv-contrib-python-headless"):
-        Recognizer.create(Settings(), [])
+def test_a_panorama_loses_no_face(for_photos, portraits, scene):
+    placed = [(portraits[i % 13][i // 13], 150 + 590 * i, 200 + 105 * i, 1.3) for i in range(20)]
+    panorama = saved(scene((12_000, 2_500), *placed), "JPEG")
+    found = sorted(face.box[0] for face in for_photos.locate(open_photo(panorama)))
+    assert found == pytest.approx([x + 10 for _, x, _, _ in placed], abs=25)
 
 
-def test_profiles_are_sought_for_networks_alone(for_photos, data):
+def test_a_turned_head_is_found(for_photos, data):
     turned = open_photo(data / "lfw/train/Ken_Watanabe/Ken_Watanabe_0001.jpg")
-    mirrored = open_photo(turned.pixels()[:, ::-1])
-    with_network = for_photos.replace(Settings(features="dlib"))
-    for photo in turned, mirrored:
-        x, y, width, height = with_network.subject(photo).box
+    for photo in turned, open_photo(turned.pixels()[:, ::-1]):
+        x, y, width, height = for_photos.subject(photo).box
         assert x < 125 < x + width and y < 125 < y + height
-    with pytest.raises(NoSubjectError):
-        for_photos.subject(turned)

@@ -9,12 +9,10 @@ from scipy.linalg import subspace_angles
 from facerec import Gallery
 from facerec.commands import run
 from facerec.errors import InputError, ModelError
-from facerec.imaging.geometry import Pose
 from facerec.maths.subspace import Subspace
 from facerec.recognizer import FaceModel, Recognizer, Settings
 from facerec.recognizer.model import GeneralAxes
 from facerec.recognizer.training import general as training
-from facerec.recognizer.training.alignment import learn_aligner
 from facerec.sources import load_dataset
 
 
@@ -43,7 +41,7 @@ def test_batches_give_the_same_model_as_one_fit(own_model, sample, monkeypatch):
     monkeypatch.setattr(training, "_BATCHES_GATHERED", 3)
     batched, whole = training.train_model(load_dataset(sample)).model, FaceModel.load(own_model)
     assert subspace_angles(batched.axes.codes.T * 1.0, whole.axes.codes.T * 1.0).max() < 0.01
-    curves = [model.population.strangers.curves for model in (batched, whole)]
+    curves = [model.population.strangers.curve for model in (batched, whole)]
     assert curves[0] == pytest.approx(curves[1], abs=0.01)
 
 
@@ -68,13 +66,11 @@ def test_train_never_overwrites_another_file(sample, tmp_path):
 
 
 def test_a_model_for_other_features_is_refused(own_model):
-    with pytest.raises(ModelError, match="for the features 'texture', not 'pixels'"):
+    with pytest.raises(ModelError, match="for the features 'hybrid', not 'pixels'"):
         Recognizer.create(Settings(features="pixels"), [], model=own_model)
 
 
-@pytest.mark.parametrize(
-    "name", ["codes", "scales", "strangers", "aligner_steps", "aligner_verifier"]
-)
+@pytest.mark.parametrize("name", ["codes", "scales", "strangers", "camera"])
 def test_a_model_whose_arrays_do_not_fit_is_refused(own_model, name):
     settings, arrays = FaceModel.load(own_model).export()
     with pytest.raises(ValueError, match="shape"):
@@ -90,18 +86,6 @@ def test_eight_bits_keep_the_scores():
     assert GeneralAxes.of(exact.mean, exact.components).project(vectors) == pytest.approx(
         expected, abs=0.01
     )
-
-
-def test_an_aligner_is_learned_from_rough_boxes(portraits, scene):
-    random, true = np.random.default_rng(0), Pose(100 + 100j, 90)
-    photos = [[np.asarray(scene((200, 200), (i, 54, 40, 1))) for i in own] for own in portraits]
-    rough = [(p, true.moved(*random.normal(0, 0.03, 4))) for own in photos[:10] for p in own]
-    aligner = learn_aligner(rough)
-    guesses = true.moved(0, 0, 0.06, 0.06), true.moved(0, 0, -0.06, -0.06)
-    unseen = [[aligner.settle(p, guess) for guess in guesses] for own in photos[10:] for p in own]
-    gaps = [abs(first.centre - second.centre) for (first, _), (second, _) in unseen]
-    assert np.median(gaps) < 0.3 * abs(guesses[0].centre - guesses[1].centre)
-    assert np.median([face_score for (_, face_score), _ in unseen]) > 0
 
 
 def test_the_bundled_model_is_small_and_holds_no_face():

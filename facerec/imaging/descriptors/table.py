@@ -1,15 +1,23 @@
 """The one table of descriptors: what each needs. No other module tests a descriptor's name."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 from typing import Literal
 
 from facerec.errors import ErrorKind, ModelError
 from facerec.imaging.descriptors.base import Descriptor
+from facerec.imaging.descriptors.hybrid import NETWORK_PART, Hybrid, Joined
 from facerec.imaging.descriptors.pixels import PixelValues
 from facerec.imaging.descriptors.texture import Texture, TightTexture
-from facerec.imaging.networks.weights import DLIB_NETWORK, SFACE, Weights
+from facerec.imaging.networks.weights import (
+    DLIB_NETWORK,
+    SFACE,
+    BundledWeights,
+    OwnWeights,
+    Weights,
+)
 from facerec.types import NetworkFolder
 
 
@@ -25,8 +33,9 @@ class Features:
     for_tight_crops : replaces the descriptor for crops that cut off part of the face. It takes them
         as they are stored, and no general model applies to it.
     weights : the files that it needs, whose checksum galleries and models record.
-    is_network : whether it was trained on faces in every pose, and so can tell profiles apart.
     bundled_model : the file of its general model that comes with facerec.
+    axes_of : the features whose bundled axes that model uses, if it has none of its own.
+    joined : the part of its vectors that passes by the axes, and is joined to their result.
     threshold : the cosine at which its maker takes two faces for one person.
     needs_axes : whether its vectors tell people apart only after Fisherfaces.
     augments : whether a general model learns from an augmented copy of each face too.
@@ -39,9 +48,10 @@ class Features:
     make: Callable[[NetworkFolder], Descriptor]
     crop: Literal["aligned", "grey face"] = "aligned"
     for_tight_crops: Descriptor | None = None
-    weights: Weights | None = None
-    is_network: bool = False
+    weights: Weights | OwnWeights | BundledWeights | None = None
     bundled_model: str | None = None
+    axes_of: str | None = None
+    joined: Joined | None = None
     threshold: float | None = None
     needs_axes: bool = False
     augments: bool = False
@@ -51,7 +61,7 @@ class Features:
     @property
     def checksum(self) -> str:
         """What identifies its weights; empty if it has none."""
-        return self.weights.checksum if self.weights else ""
+        return self.weights.sha256 if self.weights else ""
 
 
 # The networks' modules are imported only for those who choose them.
@@ -61,10 +71,12 @@ def _dlib(models: NetworkFolder) -> Descriptor:
     return DlibDescriptor(models)
 
 
-def _sface(models: NetworkFolder) -> Descriptor:
-    from facerec.imaging.descriptors.sface import SFaceDescriptor
+def _arcface(
+    name: str, weights: Weights | OwnWeights, takes_bytes: bool | None, models: NetworkFolder
+) -> Descriptor:
+    from facerec.imaging.descriptors.arcface import ArcFaceDescriptor
 
-    return SFaceDescriptor(models)
+    return ArcFaceDescriptor(name, weights, models, takes_bytes)
 
 
 TEXTURE = Features(
@@ -78,9 +90,19 @@ TEXTURE = Features(
     shrinkage=0.6,
     floors=(0.975, 0.47),
 )
+HYBRID = replace(
+    TEXTURE,
+    name=Hybrid.name,
+    make=lambda _: Hybrid(),
+    weights=BundledWeights("student"),
+    bundled_model="hybrid.npz",
+    axes_of=TEXTURE.name,
+    joined=NETWORK_PART,
+)
 DESCRIPTORS = {
     features.name: features
     for features in (
+        HYBRID,
         TEXTURE,
         Features(
             PixelValues.name,
@@ -89,21 +111,26 @@ DESCRIPTORS = {
             needs_axes=True,
             floors=(0.996, 0.85),
         ),
-        Features("dlib", _dlib, weights=DLIB_NETWORK, is_network=True, bundled_model="dlib.npz"),
+        Features("dlib", _dlib, weights=DLIB_NETWORK, bundled_model="dlib.npz"),
         # The threshold is OpenCV's, from its tutorial on this network.
-        Features("sface", _sface, weights=SFACE, is_network=True, threshold=0.363),
+        Features("sface", partial(_arcface, "sface", SFACE, True), weights=SFACE, threshold=0.363),
     )
 }
-DEFAULT_FEATURES = TEXTURE.name
+DEFAULT_FEATURES = HYBRID.name
 
 
 def find_features(name: str, plug_in: Descriptor | None = None) -> Features:
-    """The table's entry of that name, or one for a plug-in.
+    """The table's entry of that name, or one for a network's file or a plug-in.
 
     Without its plug-in an entry can do all but describe, so that its gallery can still be managed.
     """
     if plug_in is not None and plug_in.name == name:
         return Features(name, lambda _: plug_in, threshold=_threshold_of(plug_in))
+
+    if is_network_file(name):
+        return Features(
+            name, partial(_arcface, name, OwnWeights(name), None), weights=OwnWeights(name)
+        )
 
     def refuse(_: NetworkFolder) -> Descriptor:
         raise ModelError(
@@ -113,6 +140,11 @@ def find_features(name: str, plug_in: Descriptor | None = None) -> Features:
         )
 
     return DESCRIPTORS.get(name) or Features(name, refuse)
+
+
+def is_network_file(name: str) -> bool:
+    """Whether these features name a user's own network of the ArcFace convention."""
+    return name.lower().endswith(".onnx")
 
 
 def _threshold_of(plug_in: Descriptor) -> float | None:

@@ -1,105 +1,100 @@
 """YuNet, the face detector that OpenCV's FaceDetectorYN runs."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from threading import Lock
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from facerec.imaging.detectors.align import Aligner
-from facerec.imaging.geometry import CROP, Pose, rescaled
+from facerec.errors import ModelError
+from facerec.imaging.detectors.base import Detection, distinct
+from facerec.imaging.detectors.refiner import look_around
+from facerec.imaging.detectors.search import search_levels
+from facerec.imaging.geometry import Frame, Pose, coloured, recut
 from facerec.imaging.load import Photo
 from facerec.imaging.networks import weights
-from facerec.imaging.networks.loading import Pool, once
+from facerec.imaging.networks.loading import once
 from facerec.types import NetworkFolder, Pixels
 
-Points = NDArray[np.complex128]
-
-# The eyes, the nose's tip and the mouth's corners, each pair from the image's left, in a face's
-# own coordinates (see Pose): their means over aligned LFW faces.
-MEAN_LANDMARKS: Points = np.array(
-    [-0.18 - 0.104j, 0.18 - 0.104j, 0.094j, -0.164 + 0.291j, 0.164 + 0.291j]
-)
-
-# YuNet finds faces of about 10 to 300 pixels. At the first of these sizes of a photo it sees the
-# small ones; at the second, none is too large.
-_LONGEST_SIDES = (640, 256)
-_TINIEST_FACE = 16
-# OpenCV's default score is enough alone. Down to the lower one, our own verifier has to agree.
-_SURE_SCORE, _LOWEST_SCORE = 0.9, 0.6
-
-
-class YuNetFace(NamedTuple):
-    score: float
-    landmarks: Points
-
-    @property
-    def pose(self) -> Pose:
-        """The pose that brings the mean landmarks nearest to these."""
-        usual = MEAN_LANDMARKS - MEAN_LANDMARKS.mean()
-        span = np.vdot(usual, self.landmarks) / np.vdot(usual, usual)
-        return Pose(complex((self.landmarks - span * MEAN_LANDMARKS).mean()), complex(span))
+_LEAST_FOLLOWED = 0.5
+# YuNet finds faces of up to about 300 pixels, so it looks at every second octave down to that.
+_LARGEST_FACE = 300
+_FOLLOWING = Frame.centred(128, 128, 56)
 
 
 @dataclass(frozen=True)
 class YuNetDetector:
-    """The network's faces, refined by the aligner so that crops are framed as the cascade's are."""
+    """YuNet alone says what is a face. Its landmarks follow a tilt poorly, so ours align it."""
 
-    aligner: Aligner
     models: NetworkFolder = None
+    least_confidence: float = 0.8
 
-    def find(self, photo: Photo) -> list[Pose]:
-        kept: list[Pose] = []
-        for score, guess in sorted(self._guesses(photo), key=lambda found: -found[0]):
-            if guess.width < _TINIEST_FACE or any(map(guess.is_same_face, kept)):
-                continue
-            pose, face_score = self._aligned(photo, guess)
-            if face_score > 0 and pose.is_same_face(guess):
-                kept.append(pose)
-            elif score >= _SURE_SCORE:
-                # The aligner knows no profiles or masks, so the network's word stands.
-                kept.append(guess)
-        return kept
-
-    def _guesses(self, photo: Photo) -> Iterator[tuple[float, Pose]]:
-        longest = max(photo.size)
-        image = photo.pixels(_LONGEST_SIDES[0])
-        for side in _LONGEST_SIDES:
-            if side < max(image.shape[:2]):
-                image = rescaled(image, side / max(image.shape[:2]))
-            for found in run_yunet(image, self.models):
-                yield found.score, found.pose.scaled(longest / max(image.shape[:2]))
-            if min(image.shape[:2]) <= _LONGEST_SIDES[-1]:
+    def find(self, photo: Photo) -> list[Detection]:
+        levels, scale = search_levels(photo)
+        found: list[Detection] = []
+        for octave in range(0, len(levels), 2):
+            faces = _networks(self.models).run(levels[octave])
+            found += (
+                face.scaled(2**octave) for face in faces if face.confidence >= self.least_confidence
+            )
+            if min(levels[octave].shape[:2]) <= _LARGEST_FACE:
                 break
+        return [_with_our_landmarks(levels[0], face).scaled(scale) for face in distinct(found)]
 
-    def _aligned(self, photo: Photo, guess: Pose) -> tuple[Pose, float]:
-        longest = max(photo.size)
-        pixels = photo.pixels(math.ceil(longest * CROP.face.width / guess.width))
-        factor = max(pixels.shape[:2]) / longest
-        pose, face_score = self.aligner.settle(pixels, guess.scaled(factor))
-        return pose.scaled(1 / factor), face_score
-
-
-def run_yunet(image: Pixels, models: NetworkFolder) -> list[YuNetFace]:
-    """What the network sees in an image at its present size."""
-    with _detectors(models).borrow() as detector:
-        detector.setInputSize((image.shape[1], image.shape[0]))
-        _, faces = detector.detect(as_bgr(image))
-    # A row holds a box, the five landmarks and the score. Without a face, there are no rows at all.
-    rows = np.empty((0, 15)) if faces is None else faces.astype(np.float64)
-    return [YuNetFace(float(row[14]), row[4:14:2] + 1j * row[5:14:2]) for row in rows]
+    def follow(self, image: Pixels, near: Pose) -> Detection | None:
+        scale = near.width / _FOLLOWING.face.width
+        view = coloured(recut(image, Pose(near.centre, near.width), _FOLLOWING))
+        for face in _networks(self.models).run(view):
+            if face.square.is_same_face(_FOLLOWING.face):
+                found = face.scaled(scale).shifted(near.centre - scale * _FOLLOWING.face.centre)
+                return _with_our_landmarks(image, found)
+        return None
 
 
-def as_bgr(image: Pixels) -> Pixels:
-    """The image with its colours in OpenCV's order."""
-    conversion = cv2.COLOR_GRAY2BGR if image.ndim == 2 else cv2.COLOR_RGB2BGR
-    return np.asarray(cv2.cvtColor(image, conversion))
+def _with_our_landmarks(image: Pixels, face: Detection) -> Detection:
+    ours = look_around(image, face.square)
+    agrees = ours.confidence > 0.5 and ours.square.is_same_face(face.square)
+    return replace(face, landmarks=ours.landmarks) if agrees else face
 
 
-@once
-def _detectors(models: NetworkFolder) -> Pool[cv2.FaceDetectorYN]:
-    size = _LONGEST_SIDES[0], _LONGEST_SIDES[0]
-    return Pool(weights.YUNET, models, cv2.FaceDetectorYN.create, size, _LOWEST_SCORE)
+class _Copies:
+    """OpenCV's detector keeps the image that it is working on, so each thread borrows a copy."""
+
+    def __init__(self, models: NetworkFolder) -> None:
+        self._path, self._content = weights.YUNET.read(models)
+        self._idle: list[cv2.FaceDetectorYN] = []
+        self._lock = Lock()
+
+    def run(self, image: Pixels) -> list[Detection]:
+        """What the network sees in an RGB image at its present size, the surest face first."""
+        try:
+            network = self._take()
+            network.setInputSize((image.shape[1], image.shape[0]))
+            _, rows = network.detect(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))
+        except cv2.error as error:
+            reason = " ".join(str(error).split())
+            raise ModelError(f"OpenCV cannot run {self._path}: {reason}") from None
+        self._idle.append(network)
+        # A row holds a box, the five landmarks and the score. Without a face, there are no rows.
+        faces = []
+        for row in () if rows is None else rows.astype(np.float64):
+            corner, size, *landmarks = row[:14].view(np.complex128).tolist()
+            faces.append(Detection(float(row[14]), corner + size / 2, size, np.array(landmarks)))
+        return faces
+
+    def _take(self) -> cv2.FaceDetectorYN:
+        with self._lock:
+            if self._idle:
+                return self._idle.pop()
+            model, no_config = np.frombuffer(self._content, np.uint8), np.empty(0, np.uint8)
+            # OpenCV 5 warns of a setting that its own factory makes.
+            level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+            try:
+                return cv2.FaceDetectorYN.create(
+                    "onnx", model, no_config, _FOLLOWING.size, _LEAST_FOLLOWED
+                )
+            finally:
+                cv2.utils.logging.setLogLevel(level)
+
+
+_networks = once(_Copies)

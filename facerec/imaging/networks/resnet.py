@@ -23,7 +23,7 @@ _LAYER = re.compile(rb"(?:\x01\x05con_4|\x01\x07affine_|\x01\x04fc_2\x01\x80\x02
 
 
 @dataclass(frozen=True, eq=False)
-class _Convolution:
+class Convolution:
     """`filters` is (size * size * channels in, channels out). Images have their channels last."""
 
     filters: Floats
@@ -55,7 +55,7 @@ class _Convolution:
 class ResNet:
     """The network's 29 convolutions, and the matrix `(256, 128)` of its last layer."""
 
-    convolutions: list[_Convolution]
+    convolutions: list[Convolution]
     output: Floats
 
     @classmethod
@@ -63,7 +63,7 @@ class ResNet:
         """Read the one file that `weights.DLIB_NETWORK` names; this knows no other."""
         *layers, output = _parameters(content)
         pairs = enumerate(zip(layers[::2], layers[1::2], strict=True))
-        convolutions = [_Convolution.of(*pair, 3 if index else 7) for index, pair in pairs]
+        convolutions = [Convolution.of(*pair, 3 if index else 7) for index, pair in pairs]
         return cls(convolutions, output.reshape(-1, 128).copy())
 
     def run(self, chips: Pixels) -> Floats:

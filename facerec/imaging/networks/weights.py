@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from facerec.errors import ErrorKind, ModelError
+from facerec.imaging.networks.loading import once
 from facerec.types import NetworkFolder
 
 _DLIB_PACKAGE = "face_recognition_models"
@@ -13,20 +14,11 @@ _DLIB_PACKAGE = "face_recognition_models"
 
 @dataclass(frozen=True)
 class Weights:
-    """A published file. It is on the Hugging Face hub in `repository`, or else one of dlib's.
-
-    `landmarks` is the file that a descriptor's network needs beside it, to align faces.
-    """
+    """A published file. It is on the Hugging Face hub in `repository`, or else one of dlib's."""
 
     file: str
     sha256: str
     repository: str | None = None
-    landmarks: "Weights | None" = None
-
-    @property
-    def checksum(self) -> str:
-        """Covers every file that the results depend on."""
-        return f"{self.sha256}+{self.landmarks.sha256}" if self.landmarks else self.sha256
 
     def read(self, models: NetworkFolder) -> tuple[Path, bytes]:
         """The file's place and its checked content. A copy in the folder `models` comes first."""
@@ -46,11 +38,6 @@ class Weights:
             return f"https://huggingface.co/{self.repository}"
         return "https://github.com/davisking/dlib-models"
 
-    @property
-    def _fetching(self) -> str:
-        beside = self.landmarks and f" (and {self.landmarks.file} from {self.landmarks._origin})"
-        return f"get it from {self._origin}{beside or ''}"
-
     def _find(self, models: NetworkFolder) -> Path:
         if models is None:
             return self._downloaded(self.repository) if self.repository else self._installed()
@@ -58,7 +45,8 @@ class Weights:
         path = Path(models).expanduser() / self.file
         if not path.is_file():
             raise ModelError(
-                f"{path} is missing; {self._fetching} and put it there", ErrorKind.NOT_FOUND
+                f"{path} is missing; get it from {self._origin} and put it there",
+                ErrorKind.NOT_FOUND,
             )
         return path
 
@@ -74,7 +62,9 @@ class Weights:
         try:
             from huggingface_hub import hf_hub_download, try_to_load_from_cache
         except ImportError:
-            raise self._missing("needs downloading", "run `pip install 'facerec[onnx]'`") from None
+            raise self._missing(
+                "needs downloading", "run `pip install '.[onnx]'` in facerec's folder"
+            ) from None
         # The checksum pins the file, so the hub need not be asked for a newer one.
         if isinstance(cached := try_to_load_from_cache(repository, self.file), str):
             return Path(cached)
@@ -86,20 +76,62 @@ class Weights:
 
     def _missing(self, problem: str, remedy: str) -> ModelError:
         return ModelError(
-            f"{self.file} {problem}: {remedy}, or {self._fetching}, "
+            f"{self.file} {problem}: {remedy}, or get it from {self._origin}, "
             "put it in a folder and name that with --models",
             ErrorKind.NOT_FOUND,
         )
 
 
-DLIB_LANDMARKS = Weights(
-    "shape_predictor_5_face_landmarks.dat",
-    "c4b1e9804792707d3a405c2c16a80a20269e6675021f64a41d30fffafbc41888",
-)
+@dataclass(frozen=True)
+class OwnWeights:
+    """A user's own file. `file` is its absolute path."""
+
+    file: str
+
+    @property
+    def sha256(self) -> str:
+        """That of the file as it was when this process first needed it."""
+        return _checksum(self)
+
+    def read(self, models: NetworkFolder = None) -> tuple[Path, bytes]:
+        """The file's place and its content."""
+        try:
+            return Path(self.file), Path(self.file).read_bytes()
+        except OSError as error:
+            raise ModelError(
+                f"{self.file}: {str(error.strerror).lower()}; if a gallery's network has moved, "
+                "run `facerec refit GALLERY --features FILE.onnx`",
+                ErrorKind.NOT_FOUND,
+            ) from None
+
+
+@dataclass(frozen=True)
+class BundledWeights:
+    """One of the networks that come with facerec."""
+
+    name: str
+
+    @property
+    def path(self) -> Path:
+        return Path(__file__).with_name("bundled") / f"{self.name}.onnx"
+
+    @property
+    def sha256(self) -> str:
+        return _checksum(self)
+
+    def read(self) -> tuple[Path, bytes]:
+        """The file's place and its content."""
+        return self.path, self.path.read_bytes()
+
+
+@once
+def _checksum(weights: OwnWeights | BundledWeights) -> str:
+    return hashlib.sha256(weights.read()[1]).hexdigest()
+
+
 DLIB_NETWORK = Weights(
     "dlib_face_recognition_resnet_model_v1.dat",
     "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
-    landmarks=DLIB_LANDMARKS,
 )
 YUNET = Weights(
     "face_detection_yunet_2023mar.onnx",
@@ -110,5 +142,4 @@ SFACE = Weights(
     "face_recognition_sface_2021dec.onnx",
     "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
     "opencv/face_recognition_sface",
-    landmarks=YUNET,
 )

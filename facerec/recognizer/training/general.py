@@ -1,51 +1,41 @@
 """Fit a general model's axes, and measure how strangers score along them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from itertools import islice
 from operator import add
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from facerec.errors import InputError
 from facerec.imaging.descriptors.base import Descriptor
 from facerec.imaging.descriptors.table import DEFAULT_FEATURES, Features
-from facerec.imaging.detectors.table import DEFAULT_DETECTOR, make_detector
-from facerec.imaging.geometry import CROP
-from facerec.imaging.load import open_photo
+from facerec.imaging.detectors.table import DEFAULT_DETECTOR
+from facerec.imaging.geometry import CROP, recut
 from facerec.maths.discriminant import fisher_axes
-from facerec.maths.distances import unit_rows
 from facerec.maths.scatter import Scatter
 from facerec.maths.subspace import principal_axes
 from facerec.parallel import batched, map_tasks
 from facerec.progress import Progress, watched
-from facerec.recognizer.calibration import (
-    FACE_COUNTS,
-    Calibration,
-    Population,
-    fisher_z,
-    tail_curve,
-)
+from facerec.recognizer.calibration import Population, Tail, fisher_z
 from facerec.recognizer.model import FaceModel, GeneralAxes, name_hash
 from facerec.recognizer.recognizer import Recognizer
 from facerec.recognizer.scan import Scanner, subject
 from facerec.recognizer.settings import Settings
-from facerec.recognizer.space import own_scores, rows_by_person
-from facerec.recognizer.training.alignment import detected_example, learn_aligner
+from facerec.recognizer.space import rows_by_person
 from facerec.recognizer.training.augment import augment
+from facerec.recognizer.training.poor_faces import poor_copy
+from facerec.recognizer.training.population import SMALLEST_COHORT, measure, own_score, pair_scores
 from facerec.sources import Sample
-from facerec.types import Array, Floats, NetworkFolder
+from facerec.types import Array, Floats, NetworkFolder, Pixels
 
 FEWEST_PEOPLE = 12
 _AXES = 512
 # Every third person, up to this many, is kept out of a first fit, to see how strangers score.
 _HELD_OUT = 1000
 _HELD_OUT_FACES = 6
-_ALIGNMENT_PHOTOS = (500, 5000)
 _BATCH = 64
 # Each sum copies its terms, so batches are gathered before they join the total.
 _BATCHES_GATHERED = 24
@@ -63,10 +53,18 @@ class Training:
     skipped: list[tuple[Sample, str]]
 
 
+class _Kept(NamedTuple):
+    """A held-out face's description, and that of a poor copy of it."""
+
+    person: int
+    plain: Floats
+    poor: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class _Batch:
     scatter: Scatter | None
-    descriptions: list[tuple[int, Floats]]
+    descriptions: list[_Kept]
     skipped: list[tuple[Sample, str]]
 
 
@@ -78,7 +76,6 @@ def train_model(
     faces: str = "auto",
     models: NetworkFolder = None,
     descriptor: Descriptor | None = None,
-    learn_alignment: bool = False,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Training:
@@ -88,7 +85,6 @@ def train_model(
     ----------
     samples : named photos of at least 12 people with two each, as from `sources.load_dataset`.
     features, detector, faces, models, descriptor, jobs : as for a `Gallery`.
-    learn_alignment : whether to learn a new aligner, in place of the bundled one.
     progress : such as `tqdm`.
 
     Examples
@@ -112,14 +108,12 @@ def train_model(
     recognizer = replace(recognizer, general=None)
     if recognizer.locator.is_tight:
         raise InputError("these crops cut off part of the face; a general model needs whole faces")
-    if learn_alignment:
-        recognizer = _with_new_aligner(recognizer, samples, jobs)
 
     numbers = {name: number for number, name in enumerate(counts)}
     held_out = {numbers[name] for name in several[::3][:_HELD_OUT]}
     numbered = [(index, sample, numbers[sample.name]) for index, sample in enumerate(samples)]
     skipped: list[tuple[Sample, str]] = []
-    described: list[tuple[int, Floats]] = []
+    described: list[_Kept] = []
 
     def summed(held: bool) -> Scatter:
         def scatters() -> Iterator[Scatter]:
@@ -142,18 +136,15 @@ def train_model(
     entry = recognizer.features
     rest, held = summed(False), summed(True)
     _require_people(len(rest.classes) + len(held.classes), "have a usable face")
-    population = _measure(_fit(rest, entry).project, described)
+    hashes = np.array(sorted(name_hash(str(name)) for name in counts), np.int64)
+    bare = FaceModel(entry.name, entry.checksum, None, None, hashes)
     # A network is trained on far more faces than these, and may be best left as it is.
-    plain = None if entry.needs_axes else _measure(unit_rows, described)
+    trials = [replace(bare, axes=_fit(rest, entry)), *([] if entry.needs_axes else [bare])]
+    best = max(trials, key=lambda trial: _separation(trial, described))
     everybody = rest + held
     del rest, held
-    hashes = np.array(sorted(name_hash(str(name)) for name in counts), np.int64)
-    aligner, axes = recognizer.locator.aligner, None
-    if plain and plain.separation > population.separation:
-        population = plain
-    else:
-        axes = _fit(everybody, entry)
-    model = FaceModel(entry.name, entry.checksum, aligner, axes, population, hashes)
+    axes = _fit(everybody, entry) if best.axes else None
+    model = replace(bare, axes=axes, population=_population(best, described))
     return Training(model, len(samples) - len(skipped), len(everybody.classes), skipped)
 
 
@@ -181,8 +172,19 @@ def _summarise(recognizer: Recognizer, keep: bool, batch: list[Numbered]) -> _Ba
     if not crops:
         return _Batch(None, [], skipped)
     rows = recognizer.describe(crops + copies)
-    kept = list(zip(people, rows[: len(crops)].copy(), strict=True)) if keep else []
+    kept = []
+    if keep:
+        random = np.random.default_rng(batch[0][0])
+        poor = recognizer.describe([_poor_copy(recognizer, crop, random) for crop in crops])
+        kept = list(map(_Kept, people, rows[: len(crops)].copy(), poor))
+    if joined := recognizer.features.joined:
+        rows = rows[:, : -joined.length]
     return _Batch(Scatter.of(rows, people + people[: len(copies)]), kept, skipped)
+
+
+def _poor_copy(recognizer: Recognizer, crop: Pixels, random: np.random.Generator) -> Pixels:
+    frame = recognizer.locator.framing or CROP
+    return recut(poor_copy(recut(crop, frame.face, CROP), random), CROP.face, frame)
 
 
 def _fit(scatter: Scatter, features: Features) -> GeneralAxes:
@@ -203,46 +205,26 @@ def _fit(scatter: Scatter, features: Features) -> GeneralAxes:
     return GeneralAxes.of(axes.mean, components)
 
 
-def _measure(project: Callable[[Array], Floats], described: list[tuple[int, Floats]]) -> Population:
-    """Score people whom the axes have not met against each other."""
-    people = np.array([person for person, _ in described])
-    groups = [
-        project(np.stack([described[row][1] for row in rows[:_HELD_OUT_FACES]]))
-        for rows in rows_by_person(people)
-    ]
-    own = own_scores(groups)
-    if len(groups) < 2 or not own.size or np.median(own) <= 0:
-        raise InputError("these images are too few, or too unlike within a person, to learn from")
-    faces = np.concatenate(groups)
-    is_other = np.repeat(np.arange(len(groups)), [len(g) for g in groups])[:, None] != range(
-        len(groups)
-    )
-
-    def curve(count: int) -> Array:
-        count = min(count, max(map(len, groups)))
-        enough = np.array([len(group) >= count for group in groups])
-        means = unit_rows(np.stack([group[-count:].mean(axis=0) for group in groups]))
-        return tail_curve((faces @ means.T)[is_other & enough])
-
-    curves = np.maximum.accumulate([curve(count) for count in FACE_COUNTS])
-    return Population(Calibration(curves), float(np.median(fisher_z(own))))
+def _vectors(model: FaceModel, described: list[_Kept]) -> tuple[Array, Floats, Floats]:
+    """The people, the vectors and the poor copies' vectors of the first few faces of each."""
+    people = np.array([kept.person for kept in described])
+    rows = np.concatenate([rows[:_HELD_OUT_FACES] for rows in rows_by_person(people)])
+    plain, poor = ([described[row][part] for row in rows] for part in (1, 2))
+    return people[rows], model.project(np.stack(plain)), model.project(np.stack(poor))
 
 
-def _with_new_aligner(
-    recognizer: Recognizer, samples: Sequence[Sample], jobs: int | None
-) -> Recognizer:
-    def example(sample: Sample) -> Any:
-        with suppress(InputError):
-            return detected_example(open_photo(sample.image))
+def _separation(model: FaceModel, described: list[_Kept]) -> float:
+    """How far above strangers a person's own faces score, in lengths of the strangers' tail."""
+    people, vectors, _ = _vectors(model, described)
+    own = fisher_z(own_score(vectors, people))
+    tail = Tail.of_scores(pair_scores(vectors, None, people[:, None] != people))
+    return float((own - tail.level(0.5)) / max(tail.level(0.001) - tail.level(0.5), 1e-9))
 
-    fewest, most = _ALIGNMENT_PHOTOS
-    examples = list(islice(filter(None, map_tasks(example, samples[: 2 * most], jobs)), most))
-    if len(examples) < fewest or recognizer.locator.framing:
-        raise InputError(f"learning to align needs at least {fewest} whole photos with a face")
-    aligner = learn_aligner(examples)
-    detector = make_detector(
-        recognizer.settings.detector, recognizer.models, aligner, recognizer.features.is_network
-    )
-    return replace(
-        recognizer, locator=replace(recognizer.locator, aligner=aligner, detector=detector)
-    )
+
+def _population(model: FaceModel, described: list[_Kept]) -> Population:
+    """Half of the held-out people give the cohort, if that is enough, and the rest are scored."""
+    people, vectors, poor = _vectors(model, described)
+    gives = np.isin(people, np.unique(people)[::2])
+    if 2 * np.count_nonzero(gives) < SMALLEST_COHORT:
+        return measure(vectors, people, None)
+    return measure(vectors[~gives], people[~gives], np.concatenate([vectors[gives], poor[gives]]))

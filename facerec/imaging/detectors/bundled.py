@@ -1,0 +1,52 @@
+"""The detector that comes with facerec: a proposer scans the photo, and a refiner judges."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from facerec.imaging.detectors.base import Detection, distinct
+from facerec.imaging.detectors.proposer import propose
+from facerec.imaging.detectors.refiner import look_around, refine, settle
+from facerec.imaging.detectors.search import search_levels
+from facerec.imaging.geometry import Pose
+from facerec.imaging.load import Photo
+from facerec.imaging.networks.runtime import bundled
+from facerec.types import Pixels
+
+# What a place needs to go on to the refiner's first look and to its closer one, and to count as a
+# face. `python -m training.detector.operating_point` derives them.
+LEAST_PROPOSAL, LEAST_FIRST_LOOK, LEAST_CONFIDENCE = 0.4, 0.3, 0.97
+# A face that was there a moment ago is believed more readily.
+_LEAST_FOLLOWED = 0.3
+
+
+@dataclass(frozen=True)
+class BundledDetector:
+    """Finds faces from about 16 pixels wide, in any pose and after any quarter turn."""
+
+    least_proposal: float = LEAST_PROPOSAL
+    least_confidence: float = LEAST_CONFIDENCE
+
+    def find(self, photo: Photo) -> list[Detection]:
+        levels, scale = search_levels(photo)
+        levels = _brightened(levels)
+        places = propose(bundled("proposer"), levels, self.least_proposal)
+        likely = distinct(f for f in refine(levels, places) if f.confidence > LEAST_FIRST_LOOK)
+        settled = settle(levels, [found.square for found in likely])
+        faces = (found for found in settled if found.confidence > self.least_confidence)
+        return [found.scaled(scale) for found in distinct(faces)]
+
+    def follow(self, image: Pixels, near: Pose) -> Detection | None:
+        found = look_around(image, near)
+        return found if found.confidence > _LEAST_FOLLOWED else None
+
+
+def _brightened(levels: list[Pixels]) -> list[Pixels]:
+    """A photo that is dark all over, with its exposure made up."""
+    brightest = int(levels[min(2, len(levels) - 1)].max())
+    if brightest > 127:
+        return levels
+    return [
+        np.asarray(cv2.convertScaleAbs(level, alpha=200 / max(brightest, 8))) for level in levels
+    ]

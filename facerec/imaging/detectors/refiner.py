@@ -1,0 +1,70 @@
+"""The detector's second stage: a network judges a view of a likely face, and places its parts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from facerec.imaging.detectors.base import Detection
+from facerec.imaging.geometry import Frame, Pose, coloured, surroundings
+from facerec.imaging.landmarks import MIRRORED
+from facerec.imaging.networks.runtime import bundled
+from facerec.imaging.pyramid import cut
+from facerec.parallel import batched
+from facerec.types import Doubles, Pixels
+
+SIDE = 48
+# The view shows the head and more, which tells small faces from other things.
+VIEW = Frame.centred(SIDE, SIDE, 28)
+# A closer look is of a face whose place is known, and so needs less room.
+_CLOSER = 0.9
+# More views at a time overflow the processor's cache.
+_BATCH = 16
+# The network's answer is a logit, the box's centre and log size, and the landmarks. In a mirror,
+# these columns take each one's place, with these signs.
+_MIRRORED_COLUMNS = [*range(5), *(5 + 2 * point + axis for point in MIRRORED for axis in (0, 1))]
+_MIRRORED_SIGNS = np.array([1, -1, 1, 1, 1] + [-1, 1] * 5)
+
+
+def refine(levels: Sequence[Pixels], squares: Sequence[Pose]) -> list[Detection]:
+    """A first look at each place, which is given as a `Detection.square` in the first level."""
+    answers = _answers([cut(levels, VIEW, square) for square in squares])
+    return _detections(answers, squares)
+
+
+def settle(levels: Sequence[Pixels], squares: Sequence[Pose]) -> list[Detection]:
+    """A closer look: the mean answer for each face and its mirror image."""
+    squares = [Pose(square.centre, square.span * _CLOSER) for square in squares]
+    views = [cut(levels, VIEW, square) for square in squares]
+    mirrored = _answers([view[:, ::-1] for view in views])[:, _MIRRORED_COLUMNS] * _MIRRORED_SIGNS
+    return _detections((_answers(views) + mirrored) / 2, squares)
+
+
+def look_around(image: Pixels, near: Pose) -> Detection:
+    """Both looks at one place in a grey or RGB image. The confidence tells if a face is there."""
+    patch, there = surroundings(image, near, 1.6, 1.5 * VIEW.face.width)
+    levels = [coloured(patch)]
+    [found] = settle(levels, [refine(levels, [there])[0].square])
+    return found.scaled(near.width / there.width).shifted(
+        near.centre - there.centre * near.width / there.width
+    )
+
+
+def _answers(views: Sequence[Pixels]) -> Doubles:
+    rows = [bundled("refiner")(np.stack(batch)) for batch in batched(views, _BATCH)]
+    return np.concatenate([np.empty((0, 15)), *rows])
+
+
+def _detections(answers: Doubles, squares: Sequence[Pose]) -> list[Detection]:
+    confidences = 1 / (1 + np.exp(-answers[:, 0]))
+    sizes = np.exp(answers[:, 3:5]) @ [1, 1j]
+    # The network gives points in units of half the view.
+    points = (answers[:, 1::2] + 1j * answers[:, 2::2]) * SIDE / 2 / VIEW.face.width
+    detections = []
+    for square, confidence, size, own in zip(
+        squares, confidences.tolist(), sizes.tolist(), points, strict=True
+    ):
+        placed = square.centre + square.span * own
+        detections.append(
+            Detection(confidence, complex(placed[0]), size * square.width, placed[2:])
+        )
+    return detections

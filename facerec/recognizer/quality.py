@@ -1,0 +1,39 @@
+"""Tell a face that is too poor to judge, and say why."""
+
+import cv2
+import numpy as np
+
+from facerec.imaging.descriptors.student import student_vectors
+from facerec.imaging.detectors.base import Detection
+from facerec.imaging.geometry import coloured, grey
+from facerec.imaging.landmarks import PROFILE, yaw_of
+from facerec.types import Pixels
+
+# The length of the bundled network's vector under which a face is nobody in particular.
+# `python -m training.calibrate` shows where half of the faces stop being recognised.
+LEAST_CLARITY = 0.45
+
+# What may be wrong with a face. These only decide whether the network is asked, and what to say.
+_NARROW, _DARK, _SOFT, _DOUBTFUL = 32, 45, 0.1, 0.99
+_MIDDLE = np.s_[36:104, 36:92]
+
+
+def flaw_of(found: Detection, crop: Pixels) -> str | None:
+    """Why nobody could tell whose face this aligned crop shows, or None if one could."""
+    suspicion = _suspicion(found, grey(crop)[_MIDDLE])
+    if suspicion is None or np.linalg.norm(student_vectors([coloured(crop)])) >= LEAST_CLARITY:
+        return None
+    return f"the face is too {suspicion} to tell whose it is"
+
+
+def _suspicion(found: Detection, middle: Pixels) -> str | None:
+    if found.square.width < _NARROW:
+        return "small"
+    if middle.mean() < _DARK:
+        return "dark"
+    if abs(yaw_of((found.landmarks - found.pose.centre) / found.pose.span)) > PROFILE:
+        return "far turned aside"
+    levels = middle.astype(np.float32)
+    if (levels - cv2.GaussianBlur(levels, (0, 0), 1.5)).std() < _SOFT * levels.std():
+        return "blurred"
+    return "hidden or indistinct" if found.confidence < _DOUBTFUL else None
