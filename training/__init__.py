@@ -1,0 +1,1 @@
+"""PyTorch scripts that rebuild the bundled networks. They are not installed."""

@@ -1,0 +1,1 @@
+"""Train the descriptor network, with dlib's as its teacher."""
