@@ -67,8 +67,8 @@ def shares(recognizer: Recognizer, enrolled: Faces, probes: Faces, strangers: Fa
     return [first[:count].mean(), (first & named)[:count].mean(), named[count:].mean()]
 
 
-def measure(data: Path, features: str, repeats: int = _DRAWS) -> Iterator[tuple[str, list[float]]]:
-    """Each shape of gallery, with its `shares` averaged over that many draws."""
+def measure(data: Path, features: str) -> Iterator[tuple[str, list[float]]]:
+    """Each shape of gallery, with its `shares` averaged over the draws."""
     random, settings = np.random.default_rng(0), Settings(features=features)
     lfw = [list(iter_samples(data / "lfw" / part)) for part in ("enroll", "probe", "strangers")]
     recognizer = Recognizer.create(settings, [sample.image for sample in lfw[0]])
@@ -77,7 +77,7 @@ def measure(data: Path, features: str, repeats: int = _DRAWS) -> Iterator[tuple[
     for photos in (5, 1):
         for count in (len(everyone), 5, 2, 1):
             draws = []
-            for _ in range(1 if count == len(everyone) else repeats):
+            for _ in range(1 if count == len(everyone) else _DRAWS):
                 chosen = random.choice(everyone, count, replace=False)
                 rows = np.concatenate([np.flatnonzero(enroll.names == n)[:photos] for n in chosen])
                 probes = probe[np.isin(probe.names, chosen)]
@@ -89,7 +89,7 @@ def measure(data: Path, features: str, repeats: int = _DRAWS) -> Iterator[tuple[
     orl = Faces.of(recognizer, samples)
     for count, photos in (20, 5), (5, 3), (2, 3), (1, 3), (1, 1):
         draws = []
-        for _ in range(repeats):
+        for _ in range(_DRAWS):
             chosen = random.choice(np.unique(orl.names), count, replace=False)
             own = np.stack([random.permutation(np.flatnonzero(orl.names == n)) for n in chosen])
             sides = own[:, :photos].ravel(), own[:, photos:].ravel(), ~np.isin(orl.names, chosen)

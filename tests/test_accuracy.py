@@ -15,8 +15,8 @@ from facerec.sources import load_dataset
 
 # The points that a figure may lose to rounding and decoders, on other machines and libraries.
 MARGIN = 1.0
-# Small galleries are drawn fewer times than for the docs, so chance takes some more.
-DRAWS, DRAWN_MARGIN = 60, 7.0
+# A part of a set is measured less exactly.
+PART_MARGIN = 5.0
 MOST_STRANGERS = {"LFW": 1.5, "ORL": 3.0}
 
 # dlib is slow to describe with, so its figures on LFW and ORL are left to NAMED.
@@ -75,18 +75,17 @@ def test_the_right_person_is_ranked_first(data, name, features):
 def test_a_network_in_harsh_light_on_a_fifth_of_the_probes(data, features, figure):
     probes = FixedProbes(load_dataset(data / "yaleb" / "probe")[::5])
     (result,) = evaluate(data / "yaleb" / "enroll", probes, [Settings(features=features)]).results
-    assert 100 * result.accuracy.value >= figure - DRAWN_MARGIN
+    assert 100 * result.accuracy.value >= figure - PART_MARGIN
 
 
 @pytest.mark.parametrize("features", ["hybrid", "texture", "dlib"])
 def test_people_are_named_and_strangers_are_not(data, features):
-    measured = dict(open_set.measure(data, features, DRAWS))
+    measured = dict(open_set.measure(data, features))
     assert measured.keys() == NAMED.keys()
     for gallery, (first, named, intruders) in measured.items():
-        margin = MARGIN if gallery.startswith("LFW 79") else DRAWN_MARGIN
         figures = NAMED[gallery][features]
-        assert 100 * first >= figures[0] - margin, gallery
-        assert 100 * named >= figures[1] - margin, gallery
+        assert 100 * first >= figures[0] - MARGIN, gallery
+        assert 100 * named >= figures[1] - MARGIN, gallery
         assert 100 * intruders <= MOST_STRANGERS[gallery[:3]], gallery
 
 

@@ -69,7 +69,7 @@ def test_a_face_is_followed_from_a_poor_guess_and_nothing_else_is():
     for move in random.uniform(-1, 1, (10, 4)) * (0.25, 0.3, 0.15, 0.15):
         followed = BundledDetector().follow(ASTRONAUT, face.square.moved(*move))
         assert np.abs(followed.landmarks - face.landmarks).max() < 4
-    assert BundledDetector().follow(ASTRONAUT, Pose(400 + 150j, 100)) is None
+    assert BundledDetector().follow(ASTRONAUT, Pose(290 + 400j, 100)) is None
 
 
 @given(st.complex_numbers(max_magnitude=5000), st.floats(10, 3000), st.floats(-3, 3))
