@@ -71,7 +71,7 @@ def test_the_right_person_is_ranked_first(data, name, features):
         assert 100 * result.accuracy.value >= figure - MARGIN, result.label
 
 
-@pytest.mark.parametrize(("features", "figure"), [("dlib", 94.6)])
+@pytest.mark.parametrize(("features", "figure"), [("dlib", 95.3)])
 def test_a_network_in_harsh_light_on_a_fifth_of_the_probes(data, features, figure):
     probes = FixedProbes(load_dataset(data / "yaleb" / "probe")[::5])
     (result,) = evaluate(data / "yaleb" / "enroll", probes, [Settings(features=features)]).results

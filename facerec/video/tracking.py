@@ -20,6 +20,8 @@ _KEPT_BYTES = 100_000_000
 # What is lost again this soon was hardly a face.
 _FEWEST_SIGHTINGS, _SHORTEST_SECONDS = 3, 0.09
 _NARROWEST_FACE = 12
+# A track with this much credit is a face, whatever follows.
+_CONFIRMED = 2
 
 
 class _Still(NamedTuple):
@@ -105,7 +107,8 @@ class Tracker:
                         earlier += self._trace_back(seen[-1].track)
             for sighting in seen:
                 is_found = any(_is_taken(face, [sighting]) for face in found)
-                sighting.track.credit += 1 if is_found else -1
+                if sighting.track.credit < _CONFIRMED:
+                    sighting.track.credit += 1 if is_found else -1
             seen += earlier
             self._scanned_at, self._scan_due = frame.start, frame.start + _SCAN_SECONDS
             self._unscanned.clear()

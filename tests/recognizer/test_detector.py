@@ -69,7 +69,8 @@ def test_a_face_is_followed_from_a_poor_guess_and_nothing_else_is():
     for move in random.uniform(-1, 1, (10, 4)) * (0.25, 0.3, 0.15, 0.15):
         followed = BundledDetector().follow(ASTRONAUT, face.square.moved(*move))
         assert np.abs(followed.landmarks - face.landmarks).max() < 4
-    assert BundledDetector().follow(ASTRONAUT, Pose(290 + 400j, 100)) is None
+    elsewhere = [Pose(complex(x, y), 80) for x in range(60, 460, 40) for y in range(260, 470, 40)]
+    assert np.mean([bool(BundledDetector().follow(ASTRONAUT, near)) for near in elsewhere]) < 0.05
 
 
 @given(st.complex_numbers(max_magnitude=5000), st.floats(10, 3000), st.floats(-3, 3))

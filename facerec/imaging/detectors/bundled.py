@@ -17,8 +17,9 @@ from facerec.types import Pixels
 # What a place needs to go on to the refiner's first look and to its closer one, and to count as a
 # face. `python -m training.detector.operating_point` derives them.
 LEAST_PROPOSAL, LEAST_FIRST_LOOK, LEAST_CONFIDENCE = 0.4, 0.3, 0.97
-# A face that was there a moment ago is believed more readily.
-_LEAST_FOLLOWED = 0.3
+# A face that was there a moment ago is believed more readily, but a track must not stick to
+# whatever is left when it has gone.
+_LEAST_FOLLOWED = 0.8
 
 
 @dataclass(frozen=True)
