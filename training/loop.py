@@ -26,11 +26,6 @@ def quick_arithmetic() -> torch.autocast:
     return torch.autocast("cpu", torch.bfloat16, torch.cpu._is_avx512_bf16_supported())
 
 
-def restore(network: nn.Module, checkpoint: Path) -> nn.Module:
-    network.load_state_dict(torch.load(checkpoint, weights_only=True)["network"])
-    return network.eval()
-
-
 def train(
     network: nn.Module, losses: Losses, checkpoint: Path, steps: int, rate: float, seed: int = 0
 ) -> None:

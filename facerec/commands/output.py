@@ -13,8 +13,7 @@ from typing import Literal, TypeVar
 import click
 
 from facerec.parallel import batched
-from facerec.rows import Row as Row
-from facerec.rows import json_safe
+from facerec.rows import Row, json_safe
 
 Format = Literal["table", "json", "csv"]
 Item = TypeVar("Item")

@@ -10,7 +10,6 @@ import click
 from facerec.commands import options
 from facerec.commands.output import (
     Format,
-    Row,
     counted,
     note,
     printable,
@@ -21,6 +20,7 @@ from facerec.commands.output import (
 )
 from facerec.commands.signal import files
 from facerec.commands.signal.datasets import labelled_signals, training_split
+from facerec.rows import Row
 
 if TYPE_CHECKING:
     from facerec.signal.io.reading import Dataset

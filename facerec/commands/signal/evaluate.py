@@ -8,7 +8,6 @@ import click
 from facerec.commands import options
 from facerec.commands.output import (
     Format,
-    Row,
     counted,
     note,
     progress,
@@ -20,6 +19,7 @@ from facerec.commands.output import (
 from facerec.commands.signal import files
 from facerec.commands.signal.datasets import labelled_signals, split_folders, training_split
 from facerec.names import name_key
+from facerec.rows import Row
 
 if TYPE_CHECKING:
     from facerec.signal.classify.comparison import Score

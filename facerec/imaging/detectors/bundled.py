@@ -15,7 +15,7 @@ from facerec.imaging.networks.runtime import bundled
 from facerec.types import Pixels
 
 # What a place needs to go on to the refiner's first look and to its closer one, and to count as a
-# face. `python -m training.detector.operating_point` derives them.
+# face. Chosen on WIDER FACE's held-out training photos: see `training.detector.operating_point`.
 LEAST_PROPOSAL, LEAST_FIRST_LOOK, LEAST_CONFIDENCE = 0.4, 0.3, 0.97
 # A face that was there a moment ago is believed more readily, but a track must not stick to
 # whatever is left when it has gone.

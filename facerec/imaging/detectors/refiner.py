@@ -44,9 +44,8 @@ def look_around(image: Pixels, near: Pose) -> Detection:
     patch, there = surroundings(image, near, 1.6, 1.5 * VIEW.face.width)
     levels = [coloured(patch)]
     [found] = settle(levels, [refine(levels, [there])[0].square])
-    return found.scaled(near.width / there.width).shifted(
-        near.centre - there.centre * near.width / there.width
-    )
+    scale = near.width / there.width
+    return found.scaled(scale).shifted(near.centre - scale * there.centre)
 
 
 def _answers(views: Sequence[Pixels]) -> Doubles:

@@ -16,7 +16,7 @@ from facerec.imaging.networks import weights
 from facerec.imaging.networks.loading import once
 from facerec.types import NetworkFolder, Pixels
 
-_LEAST_FOLLOWED = 0.5
+_LEAST_SCORE, _LEAST_FOLLOWED = 0.8, 0.5
 # YuNet finds faces of up to about 300 pixels, so it looks at every second octave down to that.
 _LARGEST_FACE = 300
 _FOLLOWING = Frame.centred(128, 128, 56)
@@ -27,16 +27,13 @@ class YuNetDetector:
     """YuNet alone says what is a face. Its landmarks follow a tilt poorly, so ours align it."""
 
     models: NetworkFolder = None
-    least_confidence: float = 0.8
 
     def find(self, photo: Photo) -> list[Detection]:
         levels, scale = search_levels(photo)
         found: list[Detection] = []
         for octave in range(0, len(levels), 2):
             faces = _networks(self.models).run(levels[octave])
-            found += (
-                face.scaled(2**octave) for face in faces if face.confidence >= self.least_confidence
-            )
+            found += (face.scaled(2**octave) for face in faces if face.confidence >= _LEAST_SCORE)
             if min(levels[octave].shape[:2]) <= _LARGEST_FACE:
                 break
         return [_with_our_landmarks(levels[0], face).scaled(scale) for face in distinct(found)]
