@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
-from facerec.collection import Index
+from facerec.collection import Index, IndexInfo
 from facerec.errors import CollectionError, ErrorKind
 from facerec.progress import Progress
 from facerec.rows import Row
@@ -25,7 +25,7 @@ def routes(service: Service) -> APIRouter:
             raise CollectionError("the server was started without --index", ErrorKind.NOT_FOUND)
         return service.index
 
-    @router.get("", response_model=replies.Collection)
+    @router.get("", response_model=IndexInfo)
     def collection() -> Response:
         """The index's size and settings."""
         return reply(index().info().row())

@@ -148,16 +148,6 @@ class Status(_Model):
     max_upload_bytes: int
 
 
-class Collection(_Model):
-    photos: int
-    faces: int
-    features: str
-    detector: str
-    is_grouped: bool
-    format_version: int
-    file_bytes: int
-
-
 class Group(_Model):
     faces: list[int] = Field(description="Ids in the index, the most typical face first")
 

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 from server.support import client_of, encoded
 
 from facerec import Gallery
+from facerec.collection import IndexInfo
 from facerec.errors import ModelError
 from facerec.server import jobs, replies
 
@@ -304,7 +305,7 @@ def test_long_work_tells_its_progress_and_is_not_taken_for_a_later_gallerys(
 
 def test_a_collection_is_named_and_searched(gallery, index, facerec, path, tmp_path):
     with client_of(gallery, index) as client:
-        assert described(client.get("collection"), replies.Collection)["faces"] == 12
+        assert described(client.get("collection"), IndexInfo)["faces"] == 12
         groups = described(finished(client, "collection/groups"), list[replies.Group])
         assert [group["faces"] for group in groups] == index.groups(gallery)
         first, second, *others = largest = groups[0]["faces"]
