@@ -112,4 +112,6 @@ def test_the_command(command, party, tmp_path):
     assert np.array_equal(Image.open(tmp_path / "out" / "party.png"), draw(party, detect(party)))
     first, _ = csv.DictReader(command("detect", party, "--csv").out.splitlines())
     assert float(first["nose_y"]) == outcome.rows[0]["landmarks"][2][1]
-    assert command("detect", "gone.jpg").status == 2
+    (tmp_path / "empty").mkdir()
+    for unusable in (["gone.jpg"], [tmp_path / "empty"], [tmp_path / "empty", "--csv"]):
+        assert command("detect", *unusable)[:2] == (2, "")

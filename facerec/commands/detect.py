@@ -54,16 +54,17 @@ def detect(
             photos = annotator.draw(photos, unusable)
         with tallied(progress(photos, "Detecting"), unusable) as photos:
             rows = (row for photo in photos for row in photo.rows())
-            if form == "json":
-                write_rows(rows, form)
-            elif form == "csv":
-                columns = [*_FIELDS, *BOX_FIELDS, *_POINTS, "error", "reason"]
-                write_rows(map(_for_csv, rows), form, columns)
+            if form == "table":
+                write_rows((_for_table(row) for row in rows if row["status"] != "error"), form)
             else:
-                shown = (row | {"box": box_text(row)} for row in rows if row["status"] != "error")
-                write_rows(shown, form, [*_FIELDS, "box", "reason"])
+                write_rows(map(_for_csv, rows) if form == "csv" else rows, form)
+
+
+def _for_table(row: Row) -> Row:
+    return {key: row[key] for key in _FIELDS} | {"box": box_text(row), "reason": row.get("reason")}
 
 
 def _for_csv(row: Row) -> Row:
     numbers = (number for point in row["landmarks"] or () for number in point)
-    return row | box_cells(row) | dict(zip(_POINTS, numbers, strict=False))
+    flat = row | box_cells(row) | dict(zip(_POINTS, numbers, strict=False))
+    return {key: flat.get(key) for key in (*_FIELDS, *BOX_FIELDS, *_POINTS, "error", "reason")}
