@@ -19,7 +19,8 @@ class Annotator:
     def __init__(self, folder: Path, sources: Sequence[str], outdated: Container[str] = ()) -> None:
         self._folder = folder
         self._outdated = outdated
-        self._roots = [Path(source) for source in sources if Path(source).is_dir()]
+        roots = dict.fromkeys(Path(source) for source in sources if Path(source).is_dir())
+        self._roots = {root: place for place, root in enumerate(roots)}
         self._waiting: deque[Sample] = deque()
         self._written: set[str] = set()
 
@@ -54,7 +55,7 @@ class Annotator:
     def _place(self, sample: Sample) -> Path:
         """A photo from a folder keeps its sub-folders."""
         path = Path(sample.path)
-        for root in self._roots:
-            if path.is_relative_to(root) and ".." not in (below := path.relative_to(root)).parts:
+        for root in sorted(self._roots.keys() & path.parents, key=self._roots.__getitem__):
+            if ".." not in (below := path.relative_to(root)).parts:
                 return self._folder / below
         return self._folder / path.name

@@ -5,6 +5,7 @@ A file is drafted under a hidden name in its own folder, and renamed once it is 
 
 import io
 import os
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -58,10 +59,18 @@ def draft_for(path: str | os.PathLike[str], *, private: bool = False) -> Iterato
 
 
 def publish_new(draft: Path, wanted: Path) -> Path:
-    """Give a finished draft the first free name of `wanted`, `wanted-2`..., and return that."""
+    """Give a finished draft the next free name of `wanted`, `wanted-2`..., and return that."""
+
+    def numbered(number: int) -> Path:
+        return wanted if number == 1 else wanted.with_stem(f"{wanted.stem}-{number}")
+
+    def is_free(number: int) -> bool:
+        return not os.path.lexists(numbered(number))
+
     _sync(draft)
-    for number in count(1):
-        path = wanted if number == 1 else wanted.with_stem(f"{wanted.stem}-{number}")
+    # Thousands of photos may be called 1.jpg, so the end of their numbers is found by bisection.
+    free = next(filter(is_free, (2**power for power in count())))
+    for path in map(numbered, count(bisect_left(range(free), True, free // 2 + 1, key=is_free))):
         with suppress(FileExistsError):
             publish(draft, path)
             break

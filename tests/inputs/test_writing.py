@@ -67,6 +67,14 @@ def test_links_and_permissions_outlast_a_replacement(tmp_path, private, mode):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a named pipe")
+def test_namesakes_are_numbered_without_trying_every_name(tmp_path, monkeypatch):
+    link, tried = os.link, []
+    monkeypatch.setattr(os, "link", lambda draft, path: tried.append(path) or link(draft, path))
+    written = [write_new(tmp_path / "1.jpg", b"") for _ in range(20)]
+    assert [path.name for path in written] == ["1.jpg", *(f"1-{n}.jpg" for n in range(2, 21))]
+    assert tried == written
+
+
 def test_a_pipe_is_not_replaced(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(OutputError, match="not a file"), whole_file(tmp_path / "pipe"):
