@@ -12,6 +12,8 @@ from facerec.recognizer import Recognizer
 
 # The room of zeroed crops is given back once there is one of them for this many others.
 _CROPS_PER_BLANK = 4
+# Room for the indexes of digests, which a rewrite fills in random order.
+_CACHE_KIBIBYTES = 32_000
 
 
 def forget(
@@ -21,6 +23,9 @@ def forget(
     db.executemany("DELETE FROM faces WHERE id = ?", zip(ids))
     people.drop_if_faceless(db, person)
     fitting.update(db, recognizer, [person])
+    db.execute(f"PRAGMA cache_size = -{_CACHE_KIBIBYTES}")
+    # The copies hold only those who stay, in a nameless file that goes with the connection.
+    db.execute("PRAGMA temp.secure_delete = OFF")
     for table in ("people", "faces", "arrays"):
         _rewrite(db, table)
     _blank_crops(db, ids)
