@@ -12,6 +12,7 @@ from facerec.collection import faces, file, photos
 from facerec.collection.results import FoundFace, IndexedFace
 from facerec.files.folders import natural_key
 from facerec.gallery import IdentifiedFace, IdentifiedPhoto, Snapshot
+from facerec.maths.distances import unit_rows
 from facerec.parallel import batched, single_threaded_blas
 from facerec.recognizer import DEFAULT_FAR
 
@@ -70,10 +71,14 @@ class Search:
                 products = rows @ direction
                 yield from ids[products >= (bar - _MARGIN) * np.sqrt(np.vecdot(rows, rows))]
             return
+        own = unit_rows(matcher.templates[matcher.owners == person])
+        least = -1 if self.threshold is None else self.threshold
         for ids, rows in faces.blocks(db, "vectors"):
-            scores = matcher.scores(rows)
-            least = scores.max(axis=1, initial=-1 if self.threshold is None else self.threshold)
-            yield from ids[scores[:, person] >= least - _MARGIN]
+            # Only the faces that reach the threshold are compared with everybody else.
+            reach = (matcher.space.project(rows) @ own.T).max(axis=1) >= least - _MARGIN
+            if reach.any():
+                scores = matcher.scores(rows[reach])
+                yield from ids[reach][scores[:, person] >= scores.max(axis=1) - _MARGIN]
 
     def identify(self, path: Path) -> Iterator[IdentifiedPhoto]:
         """Every file, in a folder's order. No lock is held while the caller has the turn."""
