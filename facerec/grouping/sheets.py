@@ -5,6 +5,7 @@ A tile has the number that a spreadsheet gives its row of the manifest, whose he
 
 import io
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import count
 from typing import NamedTuple
 
@@ -33,6 +34,14 @@ class _Run(NamedTuple):
 def contact_sheets(groups: Sequence[list[GroupedFace]]) -> Iterator[Image.Image]:
     """As many pages as it takes to show every face."""
     font = ImageFont.load_default(15)
+
+    # Rendering a caption takes longer than decoding its face, so its pieces are rendered once.
+    @cache
+    def lettering(text: str) -> Image.Image:
+        mask = Image.new("L", (round(font.getlength(text)), _CAPTION))
+        ImageDraw.Draw(mask).text((0, _CAPTION // 2), text, "white", font, "lm")
+        return mask
+
     manifest_rows = count(_FIRST_ROW)
     for rows in batched(_rows(groups), _ROWS):
         columns = max(sum(len(run.faces) for run in row) for row in rows)
@@ -50,8 +59,11 @@ def contact_sheets(groups: Sequence[list[GroupedFace]]) -> Iterator[Image.Image]
                         page.paste(
                             picture, (left + (THUMBNAIL - picture.width) // 2, top + _HEADING)
                         )
-                    middle = left + THUMBNAIL // 2, bottom - _CAPTION // 2
-                    draw.text(middle, f"row {next(manifest_rows)}", "white", font, "mm")
+                    caption = [lettering(text) for text in ("row ", *str(next(manifest_rows)))]
+                    pen = left + (THUMBNAIL - sum(mask.width for mask in caption)) // 2
+                    for mask in caption:
+                        draw.bitmap((pen, bottom - _CAPTION), mask, "white")
+                        pen += mask.width
                     left += _CELL[0]
         yield page
 
