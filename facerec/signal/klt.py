@@ -103,9 +103,11 @@ class KLT(SubspaceEstimator[PrincipalAxes]):
         sums = np.zeros(len(recording), np.result_type(recording, self.components_))
         counts = np.zeros(len(recording), np.int32)
         for block in blocks(len(starts), length):
-            places = starts[block, None] + np.arange(length)
-            np.add.at(sums, places, self.inverse_transform(self.transform(frames[starts[block]])))
-            np.add.at(counts, places, 1)
+            restored = self.inverse_transform(self.transform(frames[starts[block]]))
+            # `at` is quick only on flat arrays of one type.
+            places = (starts[block, None] + np.arange(length)).ravel()
+            np.add.at(sums, places, restored.ravel())
+            np.add.at(counts, places, np.int32(1))
         sums /= counts
         return sums
 
