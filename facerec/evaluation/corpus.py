@@ -146,7 +146,7 @@ def survey(
     )
     # Each descriptor of the run embeds the crops later.
     scanner = Scanner(recognizer, _face_to_measure, embeds=False, digests=True)
-    scanned = scanner.scan(requests, _whole, workers.jobs)
+    scanned = scanner.scan(requests, _judged, workers.jobs)
     photos = list(watched(scanned, workers.progress, "Finding faces", "photo", len(samples)))
     return Corpus(samples, *numbered_people(samples, first_stranger), photos)
 
@@ -188,5 +188,7 @@ def _face_to_measure(recognizer: Recognizer, photo: Photo, sample: Sample) -> li
         raise
 
 
-def _whole(photo: ScannedPhoto) -> ScannedPhoto:
+def _judged(photo: ScannedPhoto) -> ScannedPhoto:
+    for face in photo.faces:
+        _ = face.flaw  # The first reading may run a network, which is work for the workers.
     return photo

@@ -1,5 +1,6 @@
 """What an evaluation found, as objects and as plain data for JSON."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -100,10 +101,11 @@ class Result:
         """Accuracy for each value of a manifest column. A pair may have two values."""
         cells = [sample.columns.get(column.lower(), "") for sample in self.corpus.samples]
         images = self.outcomes.images.reshape(len(self.outcomes.images), -1)
-        values = np.array([" / ".join(sorted({cells[i] for i in trial})) for trial in images])
+        trials = defaultdict(list)
+        for trial, own in enumerate(images.tolist()):
+            trials[" / ".join(sorted({cells[i] for i in own}))].append(trial)
         rows = []
-        for value in dict.fromkeys(values.tolist()):
-            among = values == value
+        for value, among in trials.items():
             count = len(np.unique(self.outcomes.items[among]))
             share = self.outcomes.share(among=among)
             rows.append({"value": value, "count": count, **with_interval("accuracy", share)})

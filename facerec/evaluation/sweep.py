@@ -74,9 +74,13 @@ def swept(
             if axes <= len(spectrum):
                 smaller = replace(matcher, space=space.truncated(axes))
                 if isinstance(smaller, Matcher):
-                    templates = smaller.space.templates_of(gallery, by_person)
-                    smaller = replace(smaller, templates=np.concatenate(templates))
-                yield value, axes, smaller.scores(probes).argmax(axis=1)
+                    templates = np.concatenate(smaller.space.templates_of(gallery, by_person))
+                    # The best template tells the answer, which spares pooling each person's.
+                    rows = np.arange(len(templates))
+                    each = Matcher(smaller.space, templates, rows, np.ones_like(rows))
+                    yield value, axes, smaller.owners[each.scores(probes).argmax(axis=1)]
+                else:
+                    yield value, axes, smaller.scores(probes).argmax(axis=1)
         elif recognizer.general and recognizer.general.axes and value <= gallery.shape[1]:
             # A general model's vectors are coordinates on its axes already, the best first.
             axes = int(value)

@@ -126,7 +126,10 @@ def best_threshold(genuine: ArrayLike, impostor: ArrayLike) -> float:
     """The threshold that makes the fewest errors, midway between the two scores around it."""
     genuine = _sorted_scores(genuine, "genuine scores")
     impostor = _sorted_scores(impostor, "impostor scores")
-    seen = np.unique(np.concatenate([genuine, impostor])).astype(np.float64)
+    # It lies just under a genuine score or over all, so most impostors' scores give no candidate.
+    corners = np.append(genuine, impostor[-1])
+    below = impostor[np.searchsorted(impostor, corners) - 1]
+    seen = np.unique(np.concatenate([corners, below])).astype(np.float64)
     middles = np.maximum((seen[:-1] + seen[1:]) / 2, np.nextafter(seen[:-1], np.inf))
     candidates = np.concatenate([seen[:1], middles, np.nextafter(seen[-1:], np.inf)])
     gain = _accepted(genuine, candidates) - _accepted(impostor, candidates)
