@@ -102,8 +102,8 @@ def comparisons() -> Iterator[Comparison]:
         )
 
 
-def grow(path: Path, gallery: Gallery, name: str) -> None:
-    """Fill an index up to its size. The made-up photos have two faces each, and no files."""
+def grow(path: Path, gallery: Gallery, name: str, size: int = _FACES) -> None:
+    """Fill an index up to `size` faces. The made-up photos have two faces each, and no files."""
     random, cohort = np.random.default_rng(0), cohort_of(gallery.snapshot().recognizer)
     own_ids = sorted({face.id for face in Index(path).find(gallery, name)})
     with file.writing(path) as db:
@@ -123,7 +123,7 @@ def grow(path: Path, gallery: Gallery, name: str) -> None:
                     yield faces.NewFace((0, 0, 99, 99), None, *packed, picture)
                 vectors = mean + (along * random.choice([-1, 1], len(axes))) @ axes.T
 
-        added = islice(made_up(), _FACES - len(ids))
+        added = islice(made_up(), size - len(ids))
         in_photos = chain(batched(islice(added, _OWN_FACES), 1), batched(added, 2))
         for number, found in zip(count(), in_photos):
             digest = random.bytes(32)

@@ -27,7 +27,7 @@ def comparisons() -> Iterator[Comparison]:
             if not path.exists():
                 real = {p.name: sorted(p.iterdir())[:each] for p in known[:_REAL_PEOPLE]}
                 Gallery(path).enroll_many(real)
-                _fill(path, total - len(real), each)
+                fill(path, total - len(real), each)
             return path
 
         def identify(total: int, each: int) -> Command:
@@ -60,7 +60,7 @@ def comparisons() -> Iterator[Comparison]:
             yield Comparison(f"Add one person, {how}", adding(1500, whole_process), [peer])
 
 
-def _fill(path: Path, count: int, each: int) -> None:
+def fill(path: Path, count: int, each: int) -> None:
     """Add people with random vectors. Their crops are tiny, since identifying reads none."""
     recognizer, random = Gallery(path).snapshot().recognizer, np.random.default_rng(0)
     length = len(recognizer.general.population.cohort.centre)

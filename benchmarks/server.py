@@ -63,6 +63,11 @@ class Server:
         with closing(HTTPConnection(self._address)) as connection:
             yield ask
 
+    def ask(self, line: str, image: Path | None = None, **query: object) -> Any:
+        """One request, on a connection of its own."""
+        with self.client() as ask:
+            return ask(line, image, **query)
+
     def spread(self, task: Callable[[Ask, Any], Any], items: Sequence[Any], clients: int) -> list:
         """`task(ask, item)` for each item, in order, from clients that work side by side."""
         waiting, results = iter(list(enumerate(items))), [None] * len(items)
