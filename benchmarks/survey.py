@@ -394,11 +394,12 @@ def _contender(case: Case, inputs: Inputs) -> Contender:
 def _cell(case: Case, inputs: Inputs) -> str:
     """The best time, and the peak memory unless that is the server's."""
     runs: list[Measurement] = []
-    # Functions run twice at least, since the first call may import them.
-    least = 1 if isinstance(case, str) else 2
+    is_route = str(case).startswith(("GET", "POST"))
+    # A first call may import a function, or have the server load its gallery.
+    least = 1 if isinstance(case, str) and not is_route else 2
     while len(runs) < least or (len(runs) < _MOST_RUNS and runs[-1].seconds < _QUICK_SECONDS):
         runs.append(_contender(case, inputs).measure_with_memory())
-    peak, is_route = runs[-1].peak_bytes, str(case).startswith(("GET", "POST"))
+    peak = runs[-1].peak_bytes
     memory = "" if is_route or peak is None else f"{peak / 1e6:,.0f} MB"
     return f"{min(run.seconds for run in runs) * 1e3:>8,.0f} ms {memory:>8}"
 
