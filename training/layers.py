@@ -56,11 +56,13 @@ class Centre(nn.Module):
 class Standardise(nn.Module):
     """The same, and each image gets a mean of 0 and a deviation near 1, whatever its exposure."""
 
+    # Added to the variance, it keeps a flat image's noise small.
+    FLOOR = 4.0
+
     def forward(self, pixels: Tensor) -> Tensor:
         images = pixels.permute(0, 3, 1, 2).float()
         images = images - images.mean((1, 2, 3), keepdim=True)
-        # The constant keeps a flat image's noise small.
-        return images / ((images * images).mean((1, 2, 3), keepdim=True) + 4).sqrt()
+        return images / ((images * images).mean((1, 2, 3), keepdim=True) + self.FLOOR).sqrt()
 
 
 class Head(nn.Linear):

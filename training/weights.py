@@ -17,6 +17,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_weights
 
 from training.detector.networks import Proposer
 from training.layers import Block
+from training.streamlining import streamline
 
 # What random filters start with.
 _FILTER_LENGTH = 2**0.5
@@ -74,8 +75,7 @@ def export(network: nn.Module, typical: Tensor, path: Path) -> None:
             activation_type=quantization.QuantType.QUInt8,
         )
         model = onnx.load(draft)
-    if isinstance(network, Proposer):
-        _read_bytes_directly(model.graph)
+    streamline(model.graph)
     onnx.checker.check_model(model)
     onnx.save(model, path)
 
@@ -86,30 +86,6 @@ class _Batches(quantization.CalibrationDataReader):
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         return next(self._batches, None)
-
-
-def _read_bytes_directly(graph: onnx.GraphProto) -> None:
-    """Halve the time of a network that begins with `Centre` and a 6 x 6 convolution of stride 4.
-
-    `Centre` turns bytes into numbers that are then rounded to the very same bytes, so it goes. And
-    ONNX Runtime is slow on three channels, so four pixels of a row are taken as one of twelve. The
-    filters stay in the file as they were too, for `stored_in`.
-    """
-    transpose, *_, rounding, convolution = graph.node[:6]
-    values = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
-    assert np.allclose([values[name] for name in rounding.input[1:]], [1 / 64, 128])
-    filters = np.pad(values[convolution.input[3]], [(0, 0)] * 3 + [(3, 3)])
-    filters = filters.transpose(0, 2, 3, 1).reshape(-1, 6, 3, 12).transpose(0, 3, 1, 2)
-    graph.initializer.append(numpy_helper.from_array(filters, "grouped filters"))
-    graph.initializer.append(numpy_helper.from_array(np.array([0, 0, -1, 12]), "grouped shape"))
-    transpose.input[0], transpose.output[0] = "grouped", rounding.output[0]
-    convolution.input[3] = "grouped filters"
-    for attribute in convolution.attribute:
-        attribute.ints[:] = {"kernel_shape": (6, 3), "strides": (4, 1)}.get(
-            attribute.name, list(attribute.ints)
-        )
-    del graph.node[1:5], graph.value_info[:]
-    graph.node.insert(0, onnx.helper.make_node("Reshape", ["pixels", "grouped shape"], ["grouped"]))
 
 
 def stored_in(path: Path) -> dict[str, Tensor]:
@@ -127,9 +103,11 @@ def stored_in(path: Path) -> dict[str, Tensor]:
             name = name.removesuffix("_quantized")
             weights[name] = numbers * values[f"{name}_scale"][:, None, None, None]
     for node in graph.node:
-        if node.op_type == "QLinearConv":
+        if node.op_type == "QLinearConv" and len(node.input) > 8:
             scales, bias = values[node.input[1]] * values[node.input[4]], node.input[8]
-            weights[bias.removesuffix("_quantized")] = values[bias] * scales
+            name = bias.partition("_quantized")[0]
+            # The first layer has its filters several times over.
+            weights[name] = (values[bias] * scales)[: len(values[f"{name}_quantized"])]
     return weights
 
 

@@ -18,7 +18,7 @@ class Network:
     Each call uses one core, since photos are spread over the cores already.
     """
 
-    def __init__(self, content: bytes, name: str) -> None:
+    def __init__(self, content: bytes, name: str, *, is_streamlined: bool = False) -> None:
         # Left alone, ONNX Runtime reports its use to its maker, and stores an identifier to do so.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
@@ -26,6 +26,8 @@ class Network:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
+        if is_streamlined:
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         self._name = name
         self._session = self._checked(
             lambda: onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
@@ -48,4 +50,4 @@ class Network:
 def bundled(name: str) -> Network:
     """One of the networks that come with facerec."""
     path, content = BundledWeights(name).read()
-    return Network(content, str(path))
+    return Network(content, str(path), is_streamlined=True)
