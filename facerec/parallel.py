@@ -1,13 +1,15 @@
-"""Map pure tasks over threads, or over a Dask cluster, through joblib."""
+"""Map pure tasks over threads, or through joblib over a Dask cluster."""
 
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
-from functools import lru_cache
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from functools import lru_cache, partial
 from itertools import chain, islice, repeat, takewhile
 from numbers import Integral
-from threading import Event, RLock
+from threading import RLock
 from typing import Any, TypeVar
 
 from facerec.errors import InputError
@@ -15,10 +17,12 @@ from facerec.errors import InputError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# joblib keeps working while its consumer stalls, so it gets this many tasks per worker at a time.
+# Workers go on while their consumer stalls, so each is given at most this many tasks ahead.
 _TASKS_PER_WORKER = 16
 # Small batches spread a short job over the workers; larger ones make the matrix products pay.
 _FIRST_BATCHES, _BATCH = (4,) * 8 + (8,) * 8, 16
+
+_jobs = ContextVar[int | None]("jobs", default=None)
 
 
 def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -42,9 +46,9 @@ def worker_count(jobs: int | None) -> int:
     check_jobs(jobs)
     if jobs is not None and jobs > 0:
         return int(jobs)
-    from joblib import cpu_count  # It allows for a container's share of the machine.
+    from cv2 import getNumberOfCPUs  # It allows for a container's share of the machine.
 
-    return max(int(cpu_count() + 1 + (jobs or -1)), 1)
+    return max(int(getNumberOfCPUs() + 1 + (jobs or -1)), 1)
 
 
 @lru_cache(maxsize=1)
@@ -93,6 +97,26 @@ class _SingleThreadedBlas:
 single_threaded_blas = _SingleThreadedBlas()
 
 
+@contextmanager
+def using_jobs(jobs: int | None) -> Iterator[None]:
+    """Let `spread` have this many workers in this thread. Otherwise it takes every core."""
+    token = _jobs.set(jobs)
+    try:
+        yield
+    finally:
+        _jobs.reset(token)
+
+
+def threads_for(pieces: int) -> int:
+    """How many threads to `spread` work over that has this many pieces of a few milliseconds."""
+    return min(pieces, worker_count(_jobs.get())) if pieces > 1 else 1
+
+
+def spread(task: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
+    """`task(item)` for each of the parts of one photo's work."""
+    return list(_on_threads(task, items, threads) if threads > 1 else map(task, items))
+
+
 def map_tasks(
     task: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None
 ) -> Generator[Result, None, None]:
@@ -109,29 +133,54 @@ def _mapped(
 ) -> Generator[Result, None, None]:
     remaining = iter(items)
     first = list(islice(remaining, 2))
+    items = chain(first, remaining)
     if len(first) < 2 or jobs == 1:
-        # Importing joblib costs more than one small task.
-        yield from map(task, chain(first, remaining))
-        return
+        yield from map(partial(_run_with, jobs, task), items)
+    elif _has_chosen_backend():
+        yield from _on_backend(task, items, jobs)
+    else:
+        yield from _on_threads(task, items, worker_count(jobs))
 
+
+def _run_with(jobs: int | None, task: Callable[[Item], Result], item: Item) -> Result:
+    with using_jobs(jobs):
+        return task(item)
+
+
+def _on_threads(
+    task: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    pool, waiting = ThreadPoolExecutor(threads, "facerec"), deque[Future[Result]]()
+    with single_threaded_blas:
+        try:
+            for item in items:
+                waiting.append(pool.submit(_run_with, 1, task, item))
+                if len(waiting) >= _TASKS_PER_WORKER * threads or waiting[0].done():
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+        finally:
+            # It waits, since a thread that is left inside OpenCV aborts the interpreter's exit.
+            pool.shutdown(cancel_futures=True)
+
+
+def _has_chosen_backend() -> bool:
+    """Importing joblib takes as long as ten photos, and whoever chose a backend has done it."""
+    joblib = sys.modules.get("joblib")
+    if joblib is None:
+        return False
+    backend, _ = joblib.parallel.get_active_backend(prefer="threads")
+    return not isinstance(backend, joblib.parallel.ThreadingBackend)
+
+
+def _on_backend(
+    task: Callable[[Item], Result], items: Iterable[Item], jobs: int | None
+) -> Iterator[Result]:
     from joblib import Parallel, delayed
 
-    window = _TASKS_PER_WORKER * worker_count(jobs)
-    stopped = Event()
-    with single_threaded_blas, Parallel(jobs or -1, prefer="threads", return_as="generator") as run:
-        for batch in batched(chain(first, remaining), window):
-            results = run(
-                delayed(task)(item) for item in takewhile(lambda _: not stopped.is_set(), batch)
-            )
-            try:
-                # Not `yield from`, which would pass an early close on to joblib.
-                for result in results:  # noqa: UP028
-                    yield result
-            except GeneratorExit:
-                # A thread that is left inside OpenCV aborts the interpreter when it exits.
-                stopped.set()
-                deque(results, maxlen=0)
-                raise
+    with single_threaded_blas, Parallel(jobs or -1, return_as="generator") as run:
+        for batch in batched(items, _TASKS_PER_WORKER * worker_count(jobs)):
+            yield from run(delayed(_run_with)(1, task, item) for item in batch)
 
 
 def map_batches(

@@ -20,6 +20,7 @@ from facerec.files.folders import natural_key
 NOTHING_DONE = 2
 INTERRUPTED = 130
 _OBJECTS_PER_COLLECTION = 100_000
+_LOG_CYCLES_OF_SPINNING = "22"
 
 # Only the command that runs is imported. The summaries stand here so that --help imports none.
 COMMANDS = {
@@ -135,8 +136,10 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Pillow warns of odd metadata and of large images, both of which the loader deals with.
     warnings.filterwarnings("ignore", module=r"PIL\.")
-    # joblib warns of the work that a closed pipe or Ctrl-C makes it drop.
+    # joblib warns of the work that a closed pipe or Ctrl-C makes a cluster drop.
     warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")
+    # OpenBLAS's idle threads spin for a tenth of a second, on cores that the start-up can use.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", _LOG_CYCLES_OF_SPINNING)
     # Imports make many objects and no garbage; looking through them slows the start.
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     status = run(_typed_arguments() if arguments is None else arguments)

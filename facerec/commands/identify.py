@@ -15,6 +15,8 @@ from facerec.commands.inputs import existing_gallery, gallery_path, samples_of, 
 from facerec.commands.output import Format, Unusable, progress, warn
 from facerec.commands.photos import annotate_option, tallied, top_option, write_identified
 from facerec.gallery import IdentifiedPhoto
+from facerec.imaging.networks.runtime import preload_bundled
+from facerec.parallel import single_threaded_blas
 
 _VIDEO = re.compile(
     r"camera:\d+|.*\.(?i:mp4|m4v|mov|3gp|avi|mkv|webm|mpe?g|ts|m2?ts|flv|wmv|ogv)", re.DOTALL
@@ -64,7 +66,11 @@ def identify(
         from facerec.commands.tags import Tagger, without_sidecars  # It loads an XML parser.
 
         sources = without_sidecars(sources)
-    snapshot = existing_gallery(path, models).snapshot()
+    gallery = existing_gallery(path, models)
+    preload_bundled()
+    # Held throughout, the limit has to search for the libraries only once.
+    click.get_current_context().with_resource(single_threaded_blas)
+    snapshot = gallery.snapshot()
     if not snapshot.names:
         warn(f"nobody is enrolled in {path}")
     with Unusable() as unusable:

@@ -39,7 +39,7 @@ from facerec.gallery.snapshot import Snapshot, not_enrolled
 from facerec.gallery.store import Options, Store
 from facerec.imaging.load import ImageInput
 from facerec.names import clean_name
-from facerec.parallel import check_jobs
+from facerec.parallel import check_jobs, using_jobs
 from facerec.progress import Progress
 from facerec.recognizer import Descriptor, Verdict
 from facerec.sources import Sample
@@ -208,7 +208,8 @@ class Gallery:
         far : the share of strangers that may get a name, which sets the threshold; by default 0.01.
         threshold : the score that earns a name, in place of `far`.
         """
-        return self.snapshot().identify(image, top=top, far=far, threshold=threshold)
+        with using_jobs(self.jobs):
+            return self.snapshot().identify(image, top=top, far=far, threshold=threshold)
 
     def identify_many(
         self,
@@ -243,7 +244,8 @@ class Gallery:
             `identify` gives another name never does.
         threshold : the score that it needs, in place of `far`.
         """
-        return self.snapshot().verify(image, name, far=far, threshold=threshold)
+        with using_jobs(self.jobs):
+            return self.snapshot().verify(image, name, far=far, threshold=threshold)
 
     def snapshot(self) -> Snapshot:
         """The recogniser, matcher and names as they are now. Later changes do not reach it."""

@@ -1,7 +1,7 @@
 """Where a face lies in an image, and cutting it out upright."""
 
 import cmath
-import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,6 +12,7 @@ from facerec.types import Box, Pixels
 
 # Two faces are one if their centres are nearer than this share of the larger one's width.
 SAME_FACE = 0.45
+_SPARE_PIXELS = 4
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,11 @@ def halved(pixels: Pixels) -> Pixels:
     return resized(pixels[: 2 * height, : 2 * width], (width, height))
 
 
+def with_mirrors(images: Iterable[Pixels]) -> Pixels:
+    """Images of one size in one array, each followed by its mirror image."""
+    return np.array([side for image in images for side in (image, cv2.flip(image, 1))])
+
+
 def surroundings(pixels: Pixels, face: Pose, reach: float) -> tuple[Pixels, Pose]:
     """The pixels within `reach` face widths of a face's centre, and its pose among them."""
     size = pixels.shape[1], pixels.shape[0]
@@ -152,7 +158,13 @@ def surroundings(pixels: Pixels, face: Pose, reach: float) -> tuple[Pixels, Pose
 
 def recut(pixels: Pixels, face: Pose, frame: Frame) -> Pixels:
     """Put a face of any size into its place in a frame, without aliasing."""
-    pixels, face = surroundings(pixels, face, math.hypot(*frame.size) / frame.face.width * 0.7)
+    across, down = frame.size
+    corners = [corner - frame.face.centre for corner in (0, across, down * 1j, across + down * 1j)]
+    tilted = [cmath.rect(1, cmath.phase(face.span / frame.face.span)) * c for c in corners]
+    extent = max(max(abs(corner.real), abs(corner.imag)) for corner in tilted)
+    # Interpolating takes a few pixels more, of the image or of the frame.
+    spare = _SPARE_PIXELS / min(face.width, frame.face.width)
+    pixels, face = surroundings(pixels, face, extent / frame.face.width + spare)
     width = 1.25 * frame.face.width
     while face.width > 2 * width and min(pixels.shape[:2]) > 1:
         pixels, face = halved(pixels), face.scaled(0.5)

@@ -32,6 +32,7 @@ _WEIGHTS = np.array([1, 1, 0.3, 0.4, 0.4]) / 3.1
 _MIDDLES = _TURNED @ _WEIGHTS
 _CENTRED = _TURNED - _MIDDLES[:, None]
 _SPREADS = np.abs(_CENTRED) ** 2 @ _WEIGHTS
+_AROUND_NOSE = np.array([1, 1, 0, 1, 1]) / 4
 
 
 def pose_of(landmarks: Points) -> Pose:
@@ -47,4 +48,4 @@ def pose_of(landmarks: Points) -> Pose:
 
 def yaw_of(landmarks: Points) -> Array:
     """How far the nose stands aside, for `(..., 5)` landmarks in a face's own coordinates."""
-    return np.asarray(landmarks[..., 2].real - landmarks[..., [0, 1, 3, 4]].real.mean(axis=-1))
+    return np.asarray(landmarks[..., 2].real - landmarks.real @ _AROUND_NOSE)

@@ -15,7 +15,7 @@ _DEPTHS = (8, 10, 12, 14, 16)
 _OVERSHOOT = 0.25
 _DEEP_MODES = ("I", "F", "I;16", "I;16L", "I;16B", "I;16N")
 # Converting a strip at a time keeps the temporary copies of a large photo small.
-_STRIP_PIXELS = 1 << 20
+_STRIP_PIXELS = 1 << 18
 # What makes an image with each EXIF orientation upright.
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,

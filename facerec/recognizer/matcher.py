@@ -210,7 +210,8 @@ class Matcher:
         """The directions and lengths of these people's residuals, worked out when first needed."""
         assert self.space.population is not None
         directions, lengths = self._known_residuals
-        new = np.unique(people[lengths[people] == 0])
+        # np.unique would import numpy.ma, which takes as long as a photo does.
+        new = sorted(set(people[lengths[people] == 0].tolist()))
         residuals = self.space.population.residuals(self.templates[new] / self._lengths[new, None])
         # In this order, since another thread takes a length for a sign that the row is there.
         directions[new] = unit_rows(residuals)

@@ -21,7 +21,7 @@ from facerec.types import Array, Floats
 KIND = "face model"
 FORMAT = 2
 BUNDLED = Path(__file__).with_name("models")
-_AXES_AT_ONCE = 32
+_AXES_AT_ONCE = 128
 _COHORT = "codes", "scales", "centre", "origins"
 
 

@@ -33,14 +33,15 @@ def clarity_of_crop(crop: Pixels) -> float:
 
 def suspicion_of(found: Detection, crop: Pixels) -> str | None:
     """What may be wrong with the face in an aligned crop."""
-    middle = grey(crop)[_MIDDLE]
     if found.square.width < _NARROW:
         return "small"
-    if middle.mean() < _DARK:
+    middle = grey(crop[_MIDDLE]).astype(np.float32)
+    brightness, contrast = cv2.meanStdDev(middle)
+    if brightness < _DARK:
         return "dark"
     if abs(yaw_of((found.landmarks - found.pose.centre) / found.pose.span)) > PROFILE:
         return _TURNED
-    levels = middle.astype(np.float32)
-    if (levels - cv2.GaussianBlur(levels, (0, 0), 1.5)).std() < _SOFT * levels.std():
+    _, detail = cv2.meanStdDev(middle - cv2.GaussianBlur(middle, (0, 0), 1.5))
+    if detail < _SOFT * contrast:
         return "blurred"
     return "hidden or indistinct" if found.confidence < _DOUBTFUL else None

@@ -1,5 +1,6 @@
 """The one path that every photo takes: detect, align, describe, project, match."""
 
+import math
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -21,7 +22,7 @@ from facerec.imaging.descriptors.table import (
 from facerec.imaging.detectors.table import make_detector
 from facerec.imaging.geometry import Frame, Pose, coloured, grey
 from facerec.imaging.load import ImageInput, Photo
-from facerec.parallel import single_threaded_blas
+from facerec.parallel import batched, single_threaded_blas, spread, threads_for
 from facerec.recognizer.calibration import Population, Tail
 from facerec.recognizer.framing import decide_framing
 from facerec.recognizer.locator import Face, Locator
@@ -35,6 +36,7 @@ ModelInput = FaceModel | str | os.PathLike[str] | None
 
 # How much longer the tail of strangers in one photo is, for a large network: as for dlib's.
 _NETWORKS_CAMERA = 1.3
+_FACES_PER_THREAD = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -241,8 +243,12 @@ class Recognizer:
         else:
             descriptor = features.make(self.models)
             crops = [coloured(self.locator.aligned(crop)) for crop in crops]
+        # A user's own descriptor may want its batch whole, or no threads.
+        threads = 1 if self.plug_in else threads_for(len(crops) // _FACES_PER_THREAD)
+        shares = list(batched(crops, math.ceil(len(crops) / threads))) if threads > 1 else [crops]
         with single_threaded_blas:
-            rows = np.asarray(descriptor.describe(crops), np.float32)
+            parts = spread(descriptor.describe, shares, threads)
+        rows = np.asarray(np.concatenate(parts) if threads > 1 else parts[0], np.float32)
         if (
             rows.ndim != 2
             or len(rows) != len(crops)

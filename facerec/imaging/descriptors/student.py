@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from facerec.imaging.geometry import CROP, Frame, Pose
+from facerec.imaging.geometry import CROP, Frame, Pose, with_mirrors
 from facerec.imaging.networks.runtime import bundled
 from facerec.imaging.pyramid import cut
 from facerec.parallel import batched
@@ -24,6 +24,5 @@ def student_vectors(crops: Sequence[Pixels]) -> Floats:
     the shorter is its answer.
     """
     views = (cut([crop], VIEW, CROP.face) for crop in crops)
-    both = (side for view in views for side in (view, view[:, ::-1]))
-    rows = [bundled("student")(np.stack(batch)) for batch in batched(both, _BATCH)]
+    rows = [bundled("student")(with_mirrors(batch)) for batch in batched(views, _BATCH)]
     return np.asarray(np.concatenate(rows).reshape(len(crops), 2, -1).mean(axis=1))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from facerec.imaging.descriptors.pixels import HEIGHT, WIDTH, face_pixels
 from facerec.imaging.geometry import grey, resized
+from facerec.parallel import batched
 from facerec.types import Floats, Pixels
 
 _SIZE = WIDTH, HEIGHT
@@ -23,6 +24,8 @@ _DIRECTIONS = 8
 # Below this share of the brightest pixel, an image is mostly noise.
 _DARK_SHARE = 0.02
 _CONTRAST_FLOOR = 0.3
+# Each call of NumPy hands the interpreter to another thread, so they take a few faces at once.
+_BATCH = 4
 
 
 class Texture:
@@ -32,18 +35,15 @@ class Texture:
 
     def describe(self, crops: Sequence[Pixels]) -> NDArray[np.float32]:
         """Return `(len(crops), 12800)` for aligned crops."""
-        return np.stack([self._describe(crop) for crop in crops])
+        return np.concatenate([self._describe(batch) for batch in batched(crops, _BATCH)])
 
     @staticmethod
-    def _describe(crop: Pixels) -> NDArray[np.float32]:
-        views = face_pixels(crop), resized(grey(crop)[_INNER_FACE], _SIZE)
-        return np.concatenate(
-            [
-                folded(cells(levels))
-                for levels in map(log_intensity, views)
-                for cells in (gabor_cells, gradient_cells)
-            ]
-        )
+    def _describe(crops: list[Pixels]) -> Floats:
+        greys = map(grey, crops)
+        views = [(face_pixels(crop), resized(crop[_INNER_FACE], _SIZE)) for crop in greys]
+        levels = log_intensity(np.array(views))
+        parts = [folded(cells(levels)) for cells in (gabor_cells, gradient_cells)]
+        return np.concatenate(parts, axis=-1).reshape(len(crops), -1)
 
 
 class TightTexture:
@@ -53,42 +53,52 @@ class TightTexture:
 
     def describe(self, crops: Sequence[Pixels]) -> Floats:
         """Return `(len(crops), 10240)` for crops of any size."""
-        faces = (log_intensity(resized(grey(crop), _SIZE)) for crop in crops)
-        return np.stack([gabor_cells(face).ravel() for face in faces])
+        faces = batched((resized(grey(crop), _SIZE) for crop in crops), _BATCH)
+        cells = [gabor_cells(log_intensity(np.array(batch))) for batch in faces]
+        return np.concatenate(cells).reshape(len(crops), -1)
 
 
-def log_intensity(image: NDArray[np.uint8]) -> Floats:
+def log_intensity(images: NDArray[np.uint8]) -> Floats:
     """Light multiplies brightness; in logarithms it only adds, and the filters remove it."""
-    dark = np.float32(max(_DARK_SHARE * image.max(), 1))
-    levels: Floats = np.log(image + dark)
-    levels -= levels.mean()
+    brightest = images.max(axis=(-2, -1), keepdims=True)
+    levels: Floats = np.log(images + np.maximum(_DARK_SHARE * brightest, 1).astype(np.float32))
+    levels -= levels.mean(axis=(-2, -1), keepdims=True)
     return levels
 
 
 def gabor_cells(levels: Floats) -> Floats:
-    """Gabor magnitudes of one (HEIGHT, WIDTH) image, as (2, filters, rows, columns).
+    """Gabor magnitudes of images (..., HEIGHT, WIDTH), as (..., 2, filters, rows, columns).
 
-    The first axis separates each angle from its mirror image.
+    The axis of two separates each angle from its mirror image.
     """
     down, across = _filter_bank()
-    # A Gabor filter is a product of two one-dimensional ones, so matrices apply it.
-    filtered = (down @ levels).reshape(2, 1, -1, HEIGHT // _STRIDE, WIDTH)
-    (even_even, even_odd), (odd_even, odd_odd) = filtered @ across
-    sizes = np.empty((2, *even_even.shape), np.float32)
-    sizes[0] = _magnitude(even_even - odd_odd, even_odd + odd_even)
-    sizes[1] = _magnitude(even_even + odd_odd, even_odd - odd_even)
+    filters, rows, columns = across.shape[2], HEIGHT // _STRIDE, WIDTH // _STRIDE
+    images = levels.reshape(-1, HEIGHT, WIDTH)
+    squares = np.empty((len(images), 2, filters, rows, columns), np.float32)
+    waves = np.empty((2, *squares.shape[1:]), np.float32)
+    # One image's responses fill the processor's cache.
+    for image, own in zip(images, squares, strict=True):
+        # A Gabor filter is a product of two one-dimensional ones, so matrices apply it.
+        even, odd = down @ image @ across
+        np.add(even, odd, out=waves[0])
+        np.subtract(even, odd, out=waves[1])
+        np.einsum("spfrc,spfrc->sfrc", waves, waves, out=own)
+    sizes = np.sqrt(squares, out=squares).reshape(*levels.shape[:-2], *squares.shape[1:])
     return _normalised(_pooled(sizes, _CELL // _STRIDE))
 
 
 def gradient_cells(levels: Floats) -> Floats:
-    """Signed gradient histograms of one image, laid out as `gabor_cells` lays out its result."""
-    gradients = np.stack([levels @ _difference(WIDTH).T, _difference(HEIGHT) @ levels])
-    along = _directions() @ gradients.reshape(2, -1)
+    """Signed gradient histograms, laid out as `gabor_cells` lays out its result."""
+    images = levels.shape[:-2]
+    gradients = np.stack([levels @ _difference(WIDTH).T, _difference(HEIGHT) @ levels], axis=-3)
+    gradients = gradients.reshape(*images, 2, -1)
+    along = _directions() @ gradients
+    # np.hypot is slow, and OpenCV's last digit depends on memory alignment.
+    sizes = np.sqrt(np.square(gradients).sum(axis=-2, keepdims=True))
     # A direction takes the gradients that are within one direction's spacing of it.
-    along -= np.float32(np.cos(2 * np.pi / _DIRECTIONS)) * _magnitude(*gradients).ravel()
-    return _normalised(
-        _pooled(np.maximum(along, 0, out=along).reshape(2, -1, HEIGHT, WIDTH), _CELL)
-    )
+    along -= np.float32(np.cos(2 * np.pi / _DIRECTIONS)) * sizes
+    np.maximum(along, 0, out=along)
+    return _normalised(_pooled(along.reshape(*images, 2, -1, HEIGHT, WIDTH), _CELL))
 
 
 def folded(cells: Floats) -> Floats:
@@ -96,27 +106,19 @@ def folded(cells: Floats) -> Floats:
 
     What differs between a face's halves is mostly light and pose, not identity.
     """
-    both: Floats = cells[0] + cells[1, ..., ::-1]
-    return both.ravel()
-
-
-def _magnitude(x: Floats, y: Floats) -> Floats:
-    """Overwrites both. np.hypot is slow, and OpenCV's last digit depends on memory alignment."""
-    x *= x
-    x += np.square(y, out=y)
-    return np.sqrt(x, out=x)
+    both: Floats = cells[..., 0, :, :, :] + cells[..., 1, :, :, ::-1]
+    return both.reshape(*cells.shape[:-4], -1)
 
 
 def _pooled(maps: Floats, cell: int) -> Floats:
     height, width = maps.shape[-2:]
-    narrow = (maps.reshape(-1, width) @ _pooling(width, cell).T).reshape(*maps.shape[:-1], -1)
-    return np.asarray(_pooling(height, cell) @ narrow)
+    return np.asarray(_pooling(height, cell) @ maps @ _pooling(width, cell).T)
 
 
 def _normalised(cells: Floats) -> Floats:
     """Divide out each cell's contrast, but without blowing up the noise in flat cells."""
-    contrast = np.sqrt(np.square(cells).mean(axis=(0, 1)))
-    cells /= contrast + _CONTRAST_FLOOR * contrast.mean() + 1e-6
+    contrast = np.sqrt(np.square(cells).mean(axis=(-4, -3), keepdims=True))
+    cells /= contrast + _CONTRAST_FLOOR * contrast.mean(axis=(-2, -1), keepdims=True) + 1e-6
     return np.sqrt(cells, out=cells)
 
 
@@ -148,9 +150,9 @@ def _filter_bank() -> tuple[Floats, Floats]:
             cosine, sine = float(np.cos(angle)), float(np.sin(angle))
             down.append(_waves(HEIGHT, wavelength, sine, balanced=sine > cosine))
             across.append(_waves(WIDTH, wavelength, cosine, balanced=sine < cosine).mT)
-    return np.stack(down, axis=1).reshape(-1, HEIGHT), np.ascontiguousarray(
-        np.stack(across, axis=1)
-    )
+    # The real and imaginary parts that each of a column's two waves gives along the rows.
+    even, odd = np.stack(across, axis=1)
+    return np.stack(down, axis=1)[:, None], np.array([[even, odd], [-odd, even]])
 
 
 def _waves(length: int, wavelength: float, share: float, balanced: bool) -> Floats:

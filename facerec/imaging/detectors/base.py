@@ -71,6 +71,8 @@ class Detector(Protocol):
 def distinct(detections: Iterable[Detection]) -> list[Detection]:
     """The surest detection of each face."""
     ranked = sorted(detections, key=lambda found: -found.confidence)
+    if len(ranked) < 2:
+        return ranked
     centres = np.array([found.centre for found in ranked])
     widths = np.sqrt([found.size.real * found.size.imag for found in ranked])
     is_kept = np.ones(len(ranked), bool)

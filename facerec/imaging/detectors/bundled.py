@@ -35,7 +35,7 @@ class BundledDetector:
         levels, scale = search_levels(photo)
         levels = _brightened(levels)
         places = propose(bundled("proposer"), levels, self.least_proposal)
-        likely = distinct(f for f in refine(levels, places) if f.confidence > LEAST_FIRST_LOOK)
+        likely = distinct(refine(levels, places, LEAST_FIRST_LOOK))
         settled = settle(levels, [found.square for found in likely])
         judged = reconsider(levels, [found for found in settled if found.confidence > _HOPELESS])
         faces = (found for found in judged if found.confidence > self.least_confidence)

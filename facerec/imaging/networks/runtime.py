@@ -2,6 +2,11 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from threading import Thread
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -18,12 +23,8 @@ class Network:
     Each call uses one core, since photos are spread over the cores already.
     """
 
-    def __init__(self, content: bytes, name: str, *, is_streamlined: bool = False) -> None:
-        # Left alone, ONNX Runtime reports its use to its maker, and stores an identifier to do so.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
+    def __init__(self, content: bytes | Path, name: str, *, is_streamlined: bool = False) -> None:
+        onnxruntime = _runtime()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
         if is_streamlined:
@@ -46,8 +47,31 @@ class Network:
             raise ModelError(f"cannot run {self._name}: {' '.join(str(error).split())}") from None
 
 
+def _runtime() -> ModuleType:
+    # Left alone, ONNX Runtime reports its use to its maker, and stores an identifier to do so.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    onnxruntime = import_module("onnxruntime")
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
 @once
 def bundled(name: str) -> Network:
     """One of the networks that come with facerec."""
-    path, content = BundledWeights(name).read()
-    return Network(content, str(path), is_streamlined=True)
+    path = BundledWeights(name).path
+    return Network(path, str(path), is_streamlined=True)
+
+
+def preload_bundled() -> None:
+    """Load the bundled networks on another core, for a program that has other things to set up."""
+
+    def load() -> None:
+        # Whoever needs the network meets the same fault, and reports it.
+        with suppress(ModelError, OSError):
+            for name in "proposer", "refiner", "student":
+                bundled(name)
+            _ = BundledWeights("student").sha256
+
+    # Importing holds the interpreter, so another thread would gain nothing by it.
+    _runtime()
+    Thread(target=load).start()
