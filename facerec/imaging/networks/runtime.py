@@ -3,10 +3,8 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from threading import Thread
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -47,10 +45,11 @@ class Network:
             raise ModelError(f"cannot run {self._name}: {' '.join(str(error).split())}") from None
 
 
-def _runtime() -> ModuleType:
+def _runtime() -> Any:
     # Left alone, ONNX Runtime reports its use to its maker, and stores an identifier to do so.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    onnxruntime = import_module("onnxruntime")
+    import onnxruntime
+
     onnxruntime.disable_telemetry_events()
     return onnxruntime
 
