@@ -3,13 +3,12 @@
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import lru_cache, partial
 from itertools import chain, islice, repeat, takewhile
 from numbers import Integral
-from threading import RLock
+from threading import Event, RLock, current_thread, main_thread
 from typing import Any, TypeVar
 
 from facerec.errors import InputError
@@ -108,8 +107,11 @@ def using_jobs(jobs: int | None) -> Iterator[None]:
 
 
 def threads_for(pieces: int) -> int:
-    """How many threads to `spread` work over that has this many pieces of a few milliseconds."""
-    return min(pieces, worker_count(_jobs.get())) if pieces > 1 else 1
+    """How many threads to `spread` work over that has this many pieces of a few milliseconds.
+
+    Any other thread than the main one is a worker, of a program that shares out the cores itself.
+    """
+    return min(pieces, worker_count(_jobs.get())) if pieces > 1 and _is_main_thread() else 1
 
 
 def spread(task: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
@@ -122,7 +124,8 @@ def map_tasks(
 ) -> Generator[Result, None, None]:
     """Yield `task(item)` for each item, in order and in flat memory, on `worker_count(jobs)`.
 
-    Inside `joblib.parallel_config(backend="dask")` the tasks run on the cluster.
+    Inside `joblib.parallel_config(backend="dask")` the tasks run on the cluster. Closing the result
+    waits for running tasks, since a thread left inside OpenCV aborts the interpreter's exit.
     """
     check_jobs(jobs)
     return _mapped(task, items, jobs)
@@ -136,10 +139,11 @@ def _mapped(
     items = chain(first, remaining)
     if len(first) < 2 or jobs == 1:
         yield from map(partial(_run_with, jobs, task), items)
-    elif _has_chosen_backend():
-        yield from _on_backend(task, items, jobs)
-    else:
+    elif _is_main_thread() and not _has_chosen_backend():
+        # Importing joblib takes as long as ten photos, and it polls for results.
         yield from _on_threads(task, items, worker_count(jobs))
+    else:
+        yield from _through_joblib(task, items, jobs)
 
 
 def _run_with(jobs: int | None, task: Callable[[Item], Result], item: Item) -> Result:
@@ -150,22 +154,27 @@ def _run_with(jobs: int | None, task: Callable[[Item], Result], item: Item) -> R
 def _on_threads(
     task: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
     pool, waiting = ThreadPoolExecutor(threads, "facerec"), deque[Future[Result]]()
     with single_threaded_blas:
         try:
             for item in items:
-                waiting.append(pool.submit(_run_with, 1, task, item))
+                waiting.append(pool.submit(task, item))
                 if len(waiting) >= _TASKS_PER_WORKER * threads or waiting[0].done():
                     yield waiting.popleft().result()
             while waiting:
                 yield waiting.popleft().result()
         finally:
-            # It waits, since a thread that is left inside OpenCV aborts the interpreter's exit.
             pool.shutdown(cancel_futures=True)
 
 
+def _is_main_thread() -> bool:
+    """Python's thread pools refuse work once that has ended, though other threads may go on."""
+    return current_thread() is main_thread() and main_thread().is_alive()
+
+
 def _has_chosen_backend() -> bool:
-    """Importing joblib takes as long as ten photos, and whoever chose a backend has done it."""
     joblib = sys.modules.get("joblib")
     if joblib is None:
         return False
@@ -173,14 +182,25 @@ def _has_chosen_backend() -> bool:
     return not isinstance(backend, joblib.parallel.ThreadingBackend)
 
 
-def _on_backend(
+def _through_joblib(
     task: Callable[[Item], Result], items: Iterable[Item], jobs: int | None
 ) -> Iterator[Result]:
     from joblib import Parallel, delayed
 
-    with single_threaded_blas, Parallel(jobs or -1, return_as="generator") as run:
+    stopped = Event()
+    with single_threaded_blas, Parallel(jobs or -1, prefer="threads", return_as="generator") as run:
         for batch in batched(items, _TASKS_PER_WORKER * worker_count(jobs)):
-            yield from run(delayed(_run_with)(1, task, item) for item in batch)
+            results = run(
+                delayed(task)(item) for item in takewhile(lambda _: not stopped.is_set(), batch)
+            )
+            try:
+                # Not `yield from`, which would pass an early close on to joblib.
+                for result in results:  # noqa: UP028
+                    yield result
+            except GeneratorExit:
+                stopped.set()
+                deque(results, maxlen=0)
+                raise
 
 
 def map_batches(

@@ -136,7 +136,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Pillow warns of odd metadata and of large images, both of which the loader deals with.
     warnings.filterwarnings("ignore", module=r"PIL\.")
-    # joblib warns of the work that a closed pipe or Ctrl-C makes a cluster drop.
+    # joblib warns of the work that a closed pipe or Ctrl-C makes it drop.
     warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")
     # OpenBLAS's idle threads spin for a tenth of a second, on cores that the start-up can use.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", _LOG_CYCLES_OF_SPINNING)

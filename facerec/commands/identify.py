@@ -4,12 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from facerec.collection import Index
-from facerec.collection.file import is_index
 from facerec.commands import options
 from facerec.commands.inputs import existing_gallery, gallery_path, samples_of, sources
 from facerec.commands.output import Format, Unusable, progress, warn
@@ -17,6 +15,10 @@ from facerec.commands.photos import annotate_option, tallied, top_option, write_
 from facerec.gallery import IdentifiedPhoto
 from facerec.imaging.networks.runtime import preload_bundled
 from facerec.parallel import single_threaded_blas
+from facerec.sources.folder import has_photo_suffix
+
+if TYPE_CHECKING:
+    from facerec.collection import Index
 
 _VIDEO = re.compile(
     r"camera:\d+|.*\.(?i:mp4|m4v|mov|3gp|avi|mkv|webm|mpe?g|ts|m2?ts|flv|wmv|ogv)", re.DOTALL
@@ -75,15 +77,15 @@ def identify(
         warn(f"nobody is enrolled in {path}")
     with Unusable() as unusable:
         videos = [s for s in sources if _VIDEO.fullmatch(s) and not Path(s).is_dir()]
-        indexes = [s for s in sources if s not in videos and is_index(Path(s))]
+        indexes = _indexes_among([s for s in sources if s not in videos], models)
         samples = samples_of((s for s in sources if s not in videos and s not in indexes), unusable)
         rule: dict[str, Any] = {"top": top, "far": far, "threshold": threshold}
         photos: Iterator[IdentifiedPhoto]
         indexed: Iterator[IdentifiedPhoto] = chain(
-            *(Index(s, models=models).identify(snapshot, **rule) for s in indexes)
+            *(index.identify(snapshot, **rule) for index in indexes.values())
         )
         uses_boxes = xmp or folder is not None
-        outdated = {photo for s in indexes if uses_boxes for photo in Index(s).outdated()}
+        outdated = {photo for each in indexes.values() if uses_boxes for photo in each.outdated()}
         if xmp:
             tagger = Tagger(short_sidecars, outdated, unusable)
             samples = tagger.watch(samples)
@@ -104,3 +106,13 @@ def identify(
         with tallied(photos, unusable) as photos:
             rows = (row for photo in photos for row in photo.rows(timed=bool(videos)))
             write_identified(rows, form, min(top, len(snapshot.names)), timed=bool(videos))
+
+
+def _indexes_among(sources: list[str], models: Path | None) -> dict[str, "Index"]:
+    others = [source for source in sources if not has_photo_suffix(source)]
+    if not others:
+        return {}
+    from facerec.collection import Index  # Photos alone need none of it.
+    from facerec.collection.file import is_index
+
+    return {source: Index(source, models=models) for source in others if is_index(Path(source))}

@@ -21,7 +21,7 @@ from facerec.types import Array, Floats
 KIND = "face model"
 FORMAT = 2
 BUNDLED = Path(__file__).with_name("models")
-_AXES_AT_ONCE = 128
+_AXES_PER_FACE, _MOST_AXES = 16, 128
 _COHORT = "codes", "scales", "centre", "origins"
 
 
@@ -43,9 +43,10 @@ class GeneralAxes:
     def project(self, descriptions: Array) -> Floats:
         """Coordinates of unit length."""
         centred = (descriptions - self.mean).astype(np.float32, copy=False).T
-        # Widening a few axes at a time keeps them in the cache, and start-up short.
-        blocks = range(0, len(self.codes), _AXES_AT_ONCE)
-        parts = [self.codes[i : i + _AXES_AT_ONCE].astype(np.float32) @ centred for i in blocks]
+        # Widening few axes at a time keeps them in the cache; many faces gain by long products.
+        step = min(_AXES_PER_FACE * max(len(descriptions), 1), _MOST_AXES)
+        blocks = (self.codes[start : start + step] for start in range(0, len(self.codes), step))
+        parts = [block.astype(np.float32) @ centred for block in blocks]
         return unit_rows(np.ascontiguousarray(np.concatenate(parts).T) * self.scales)
 
 

@@ -11,10 +11,14 @@ from skimage import data as photographs
 
 from benchmarks.boxes import overlaps, tally
 from facerec.imaging.detectors.bundled import BundledDetector
+from facerec.imaging.detectors.proposer import propose
 from facerec.imaging.geometry import Pose
 from facerec.imaging.landmarks import MEAN_LANDMARKS, MIRRORED, pose_of
 from facerec.imaging.load import open_photo
+from facerec.imaging.networks.runtime import bundled
 from facerec.imaging.networks.weights import BundledWeights
+from facerec.imaging.pyramid import octaves
+from facerec.parallel import using_jobs
 
 # NASA's portrait of Eileen Collins. Its landmarks are model-labelled.
 ASTRONAUT = photographs.astronaut()
@@ -36,6 +40,17 @@ def test_a_photo_on_its_side_gives_the_same_face(turns):
     assert np.abs(middle + (face.landmarks - middle) * 1j**turns - LANDMARKS).max() < 6
     _, _, width, height = face.box((512, 512))
     assert (width > height) == bool(turns % 2)
+
+
+@pytest.mark.parametrize("height, width", [(1531, 2003), (2040, 1001), (70, 45_000)])
+def test_strips_propose_what_the_whole_photo_does(height, width):
+    wall = np.tile(ASTRONAUT[20:230:3, 150:300:3], (30, 900, 1))[:height, :width]
+    levels, proposals = octaves(np.ascontiguousarray(wall), 16), []
+    for jobs in 1, 2, 5:
+        with using_jobs(jobs):
+            proposals.append(propose(bundled("proposer"), levels, 0.2))
+    assert len(proposals[0]) > 500
+    assert proposals[0] == proposals[1] == proposals[2]
 
 
 def test_a_mirror_swaps_left_and_right():

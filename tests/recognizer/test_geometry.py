@@ -30,5 +30,17 @@ def test_a_face_of_any_size_is_recut_into_its_place(x, y, width):
     assert patch.sum() / 255 == pytest.approx((16 * width / 50) ** 2, rel=0.06)
 
 
+@given(st.floats(8, 240), st.floats(-3.2, 3.2), st.complex_numbers(max_magnitude=20))
+def test_recutting_reaches_every_corner_of_the_frame(width, tilt, offset):
+    """On a slope, each pixel's value tells where it was taken from."""
+    frame = Frame((48, 64), Pose(24 + 32j + offset, 40 * np.exp(0.2j)))
+    face = Pose(700 + 700j, width * np.exp(1j * tilt))
+    rows, columns = np.indices((1400, 1400), np.float32) + 0.5
+    taken = recut(np.dstack([columns, rows]), face, frame) @ [1, 1j]
+    down, across = np.indices((64, 48)) + 0.5
+    expected = face.centre + (across + 1j * down - frame.face.centre) * face.span / frame.face.span
+    assert np.abs(taken - expected).max() < 0.25 * max(width / 40, 1)
+
+
 def test_a_box_stays_inside_the_image():
     assert Pose(5 + 95j, 40).box((200, 100)) == (0, 75, 25, 25)

@@ -11,14 +11,54 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from facerec.errors import InputError
-from facerec.parallel import map_tasks, worker_count
+from facerec.parallel import map_tasks, spread, threads_for, using_jobs, worker_count
 
 
-def test_results_keep_their_order():
+@pytest.fixture(params=["the main thread", "another thread"])
+def caller(request, monkeypatch):
+    """They take different paths."""
+    is_main = request.param == "the main thread"
+    monkeypatch.setattr("facerec.parallel._is_main_thread", lambda: is_main)
+
+
+def test_results_keep_their_order(caller):
     assert list(map_tasks(lambda n: time.sleep(n % 3 / 1000) or n, range(200), 2)) == [*range(200)]
 
 
-def test_an_endless_stream_can_be_left_with_no_task_still_running(recwarn):
+def test_a_task_s_error_reaches_the_caller_after_the_results_before_it():
+    results = map_tasks(lambda n: 6 // n, [3, 2, 0, 1], 2)
+    assert [next(results), next(results)] == [2, 3]
+    with pytest.raises(ZeroDivisionError):
+        next(results)
+
+
+def test_one_photo_s_work_is_spread_only_over_cores_that_are_free():
+    def threads(_):
+        return threads_for(100)
+
+    with using_jobs(3):
+        assert [threads_for(pieces) for pieces in (0, 1, 2, 100)] == [1, 1, 2, 3]
+        assert spread(threads, range(4), 2) == list(map_tasks(threads, range(4), 2)) == [1] * 4
+    assert list(map_tasks(threads, range(2), 1)) == [1, 1]
+    assert list(map_tasks(threads, range(1), 5)) == [5]
+
+
+def test_a_thread_may_go_on_after_the_main_one_has_ended():
+    script = """
+from threading import Thread, main_thread
+import joblib
+
+def work():
+    main_thread().join()
+    from facerec.parallel import map_tasks, spread, threads_for
+    print(sum(map_tasks(abs, range(9), 2)), sum(spread(abs, range(9), threads_for(9))))
+
+Thread(target=work).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"36", b"36"]
+
+
+def test_an_endless_stream_can_be_left_with_no_task_still_running(caller, recwarn):
     running = set()
 
     def task(number):

@@ -157,11 +157,13 @@ def _filter_bank() -> tuple[Floats, Floats]:
 
 def _waves(length: int, wavelength: float, share: float, balanced: bool) -> Floats:
     """Windowed cosines and sines, a row for each place. Balanced ones ignore a constant."""
-    offsets = np.arange(length) - np.arange(_STRIDE / 2 - 0.5, length, _STRIDE)[:, None]
-    window = np.exp(-0.5 * (offsets / (_BANDWIDTH * wavelength)) ** 2)
-    window[window < 1e-6] = 0
+    # Every row has the same wave, further along.
+    offsets = np.arange(-length, length) - (_STRIDE / 2 - 0.5)
+    places = length + np.arange(length) - np.arange(0, length, _STRIDE)[:, None]
+    bell = np.exp(-0.5 * (offsets / (_BANDWIDTH * wavelength)) ** 2)
+    window = np.where(bell < 1e-6, 0, bell)[places]
     window /= window.sum(axis=1, keepdims=True)
-    waves = window * np.exp(2j * np.pi * share * offsets / wavelength)
+    waves = window * np.exp(2j * np.pi * share * offsets / wavelength)[places]
     if balanced:
         waves -= window * waves.sum(axis=1, keepdims=True)
     return np.stack([waves.real, waves.imag]).astype(np.float32)
