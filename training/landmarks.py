@@ -24,7 +24,7 @@ from facerec.imaging.landmarks import MIRRORED, Points, pose_of
 from facerec.imaging.pyramid import cut
 from facerec.parallel import batched
 from facerec.types import Pixels
-from training import loop, photos
+from training import distortions, loop, photos
 from training.head import points_turned_aside, turned_aside
 from training.labels import UNKNOWN, extent
 from training.layers import Block, Standardise
@@ -116,11 +116,11 @@ class MarkerLosses:
             yaw = int(random.integers(8, 55))
             image = turned_aside(image, _UPRIGHT, yaw)
             points = points_turned_aside(points, _UPRIGHT, yaw)
-        image, points = degrade.reshaped(image, points, random)
+        image, points = distortions.reshaped(image, points, random)
         if (kind := random.random()) < 0.15:
             image = degrade.with_glasses(image, points, random, dark=kind < 0.07)
         elif kind < 0.3:
-            image = degrade.occluded(image, _UPRIGHT.face.centre, 50, random)
+            image = distortions.occluded(image, _UPRIGHT.face.centre, 50, random)
         seen = _UPRIGHT.face.moved(*random.normal((0, 0, 0, 0.03), (0.15, 0.3, 0.09, 0.07)))
         image = degrade.degraded(_VIEW.cut(image, seen), random, 1.5)
         points = _VIEW.face.centre + _VIEW.face.span * (points - seen.centre) / seen.span

@@ -11,6 +11,7 @@ from facerec.imaging.geometry import Frame, Pose
 from facerec.imaging.landmarks import MIRRORED, pose_of
 from facerec.imaging.pyramid import cut
 from facerec.types import Pixels
+from training import distortions
 from training.labels import extent
 from training.photos import LabelledPhoto
 
@@ -80,7 +81,9 @@ def disguised(pixels: Pixels, face: np.void, random: np.random.Generator) -> Pix
         return degrade.with_glasses(pixels, landmarks, random, dark=True)
     if kind < 0.06:
         return degrade.with_mask(pixels, landmarks, random)
-    return degrade.occluded(pixels, complex(face["centre"]), float(extent(face["size"])), random)
+    return distortions.occluded(
+        pixels, complex(face["centre"]), float(extent(face["size"])), random
+    )
 
 
 def log_uniform(random: np.random.Generator, low: float, high: float) -> float:

@@ -17,6 +17,7 @@ from facerec.imaging.networks.runtime import bundled
 from facerec.maths.distances import unit_rows
 from facerec.parallel import batched
 from facerec.types import Array, Floats, Pixels
+from training import distortions
 from training.descriptor.lessons import STORED
 from training.descriptor.networks import Student
 from training.head import points_turned_aside, turned_aside
@@ -104,7 +105,7 @@ class StudentLosses:
         if disguise < 0.14:
             image = degrade.with_glasses(image, points, random, dark=disguise < 0.08)
         elif disguise < 0.19:
-            image = degrade.occluded(image, face.centre, 0.7 * face.width, random)
+            image = distortions.occluded(image, face.centre, 0.7 * face.width, random)
         if framing < 0.12:
             reach = face.width * (0.36 + 0.42j)
             image = degrade.cut_off(image, face.centre + 0.05j * face.width, reach, random)

@@ -15,7 +15,6 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from facerec.imaging import degrade
 from facerec.imaging.descriptors.dlib import CHIP
 from facerec.imaging.descriptors.student import DIMENSIONS, VIEW
 from facerec.imaging.geometry import CROP, Frame
@@ -23,7 +22,7 @@ from facerec.imaging.landmarks import MIRRORED, Points, pose_of, yaw_of
 from facerec.imaging.pyramid import cut
 from facerec.parallel import batched
 from facerec.types import Array, Pixels
-from training import photos
+from training import distortions, photos
 from training.descriptor.networks import Teacher
 from training.photos import LabelledPhoto
 
@@ -72,7 +71,7 @@ def blends(faces: Sequence[Face], chances: Array, count: int) -> Iterator[Face]:
         share = random.random()
         first, second = turned_right(share), turned_right(abs(share + random.normal(0, 0.04)))
         own, crop = _blend(first, second, random)
-        crop, points = degrade.reshaped(crop, _in_crop(own), random, symmetric=True)
+        crop, points = distortions.reshaped(crop, _in_crop(own), random, symmetric=True)
         pose = pose_of(points)
         yield -1, _NARROWEST_BLENDED, (points - pose.centre) / pose.span, CROP.cut(crop, pose)
 
