@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 from facerec.errors import NoSubjectError
 from facerec.imaging.detectors.base import Detection, Detector
@@ -38,13 +37,16 @@ class Face:
     suspicion: str | None = None
     clarity: float | None = None
 
-    @cached_property
+    @property
     def flaw(self) -> str | None:
         """Why it is too poor to be named or enrolled, if it is."""
         if self.suspicion is None:
             return None
-        known = self.clarity
-        return flaw_of(self.suspicion, clarity_of_crop(self.crop) if known is None else known)
+        clarity = self.clarity
+        if clarity is None:
+            # In Python 3.11, a cached property would let only one thread run the network at a time.
+            object.__setattr__(self, "clarity", clarity := clarity_of_crop(self.crop))
+        return flaw_of(self.suspicion, clarity)
 
 
 @dataclass(frozen=True)
