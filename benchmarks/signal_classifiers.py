@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.harness import Call, Comparison, Peer, Skip
 from benchmarks.measure import Measurement
-from facerec.parallel import single_threaded_blas
+from facerec.blas import single_threaded_blas
 from facerec.signal import Dataset, TFDClassifier, read_signals
 from facerec.signal.recordings import stacked
 

@@ -3,14 +3,15 @@
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain, islice, repeat, takewhile
 from numbers import Integral
-from threading import Event, RLock, current_thread, main_thread
-from typing import Any, TypeVar
+from threading import Event, current_thread, main_thread
+from typing import TypeVar
 
+from facerec.blas import single_threaded_blas
 from facerec.errors import InputError
 
 Item = TypeVar("Item")
@@ -20,6 +21,8 @@ Result = TypeVar("Result")
 _TASKS_PER_WORKER = 16
 # Small batches spread a short job over the workers; larger ones make the matrix products pay.
 _FIRST_BATCHES, _BATCH = (4,) * 8 + (8,) * 8, 16
+# A photo this large is work enough by itself.
+_BATCH_BYTES = 1_500_000
 
 _jobs = ContextVar[int | None]("jobs", default=None)
 
@@ -48,52 +51,6 @@ def worker_count(jobs: int | None) -> int:
     from cv2 import getNumberOfCPUs  # It allows for a container's share of the machine.
 
     return max(int(getNumberOfCPUs() + 1 + (jobs or -1)), 1)
-
-
-@lru_cache(maxsize=1)
-def _blas_libraries(imported_modules: int) -> Any:
-    """Finding them takes as long as a photo does, and only an import can bring another."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
-
-
-class _SingleThreadedBlas:
-    """Hold BLAS to one thread while anybody is inside.
-
-    A face's matrices are too small to share out. BLAS's threads spin while they wait for each
-    other, which on a busy machine, or beside workers of our own, costs several times the work.
-
-    The limit is the whole process's. Uses that overlap would each restore what they found, so the
-    first to enter sets it and the last to leave lifts it.
-    """
-
-    def __init__(self) -> None:
-        # Reentrant, as collecting an abandoned generator can leave in the middle of entering.
-        self._lock = RLock()
-        self._users = 0
-        self._limit: AbstractContextManager[object] = nullcontext()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._users:
-                libraries = _blas_libraries(len(sys.modules))
-                self._limit = libraries.limit(limits=1)
-                # threadpoolctl heeds only the thread that set a limit, until that leaves a block.
-                # The last to leave may be another thread, which must be able to lift it.
-                with libraries.limit():
-                    pass
-            self._users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                with self._limit:
-                    pass
-
-
-single_threaded_blas = _SingleThreadedBlas()
 
 
 @contextmanager
@@ -204,9 +161,22 @@ def _through_joblib(
 
 
 def map_batches(
-    task: Callable[[list[Item]], list[Result]], items: Iterable[Item], jobs: int | None
+    task: Callable[[list[Item]], list[Result]],
+    items: Iterable[Item],
+    jobs: int | None,
+    bytes_of: Callable[[Item], int] = lambda _: 0,
 ) -> Iterator[Result]:
     """Yield a result for each item, in order, from a pure task that takes them in batches."""
-    remaining = iter(items)
-    batches = (list(islice(remaining, size)) for size in chain(_FIRST_BATCHES, repeat(_BATCH)))
-    return chain.from_iterable(map_tasks(task, takewhile(bool, batches), jobs))
+    return chain.from_iterable(map_tasks(task, _batches(iter(items), bytes_of), jobs))
+
+
+def _batches(items: Iterator[Item], bytes_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    for size in chain(_FIRST_BATCHES, repeat(_BATCH)):
+        batch, weight = [], 0
+        for item in islice(items, size):
+            batch.append(item)
+            if (weight := weight + bytes_of(item)) >= _BATCH_BYTES:
+                break
+        if not batch:
+            return
+        yield batch

@@ -8,8 +8,8 @@ import pytest
 
 from benchmarks import detection, labels, open_set, strangers
 from facerec import Gallery
+from facerec.blas import single_threaded_blas
 from facerec.evaluation import FixedProbes, PairList, RandomSplits, evaluate
-from facerec.parallel import single_threaded_blas
 from facerec.recognizer import Settings
 from facerec.sources import load_dataset
 

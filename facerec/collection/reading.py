@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facerec import __version__
+from facerec.blas import single_threaded_blas
 from facerec.collection import faces
 from facerec.collection.disk import Stamp, digest_of
 from facerec.collection.faces import NewFace
@@ -17,7 +18,6 @@ from facerec.collection.store import cohort_of
 from facerec.errors import ErrorKind
 from facerec.imaging.networks.weights import BundledWeights
 from facerec.imaging.thumbnails import thumbnail
-from facerec.parallel import single_threaded_blas
 from facerec.recognizer import DEFAULT_DETECTOR, Recognizer
 from facerec.recognizer.scan import ScannedPhoto, Scanner
 from facerec.sources import Sample

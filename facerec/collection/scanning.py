@@ -18,6 +18,7 @@ from facerec.collection.sources import Listing, PathLike, list_sources
 from facerec.collection.store import Store
 from facerec.errors import CollectionError, ErrorKind
 from facerec.gallery import Skipped, state
+from facerec.imaging.load import file_bytes
 from facerec.parallel import map_batches
 from facerec.progress import Progress, watched
 from facerec.sources import ManifestLayout
@@ -143,7 +144,7 @@ class _Scan:
         return True
 
     def _read(self, paths: list[str]) -> Iterator[_Entry]:
-        results = map_batches(PhotoReader(self._recognizer), paths, self._jobs)
+        results = map_batches(PhotoReader(self._recognizer), paths, self._jobs, file_bytes)
         read = watched(results, self._progress, "Scanning", "photo", len(paths))
         for result, path in zip(read, paths, strict=True):
             if isinstance(result, str):

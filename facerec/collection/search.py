@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from facerec.blas import single_threaded_blas
 from facerec.collection import faces, file, photos
 from facerec.collection.results import FoundFace, IndexedFace
 from facerec.files.folders import natural_key
 from facerec.gallery import IdentifiedFace, IdentifiedPhoto, Snapshot
 from facerec.maths.distances import unit_rows
-from facerec.parallel import batched, single_threaded_blas
+from facerec.parallel import batched
 from facerec.recognizer import DEFAULT_FAR
 
 _AT_ONCE = 512

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from facerec.blas import single_threaded_blas
 from facerec.commands import options
 from facerec.commands.inputs import existing_gallery, gallery_path, samples_of, sources
 from facerec.commands.output import Format, Unusable, progress, warn
 from facerec.commands.photos import annotate_option, tallied, top_option, write_identified
 from facerec.gallery import IdentifiedPhoto
 from facerec.imaging.networks.runtime import preload_bundled
-from facerec.parallel import single_threaded_blas
 from facerec.sources.folder import has_photo_suffix
 
 if TYPE_CHECKING:

@@ -13,8 +13,9 @@ from facerec.evaluation.notices import Notices
 from facerec.evaluation.plans import check_enough
 from facerec.evaluation.protocols import FixedProbes, PairList, Protocol, Source, Split
 from facerec.names import name_key
-from facerec.sources import Pair, Sample, iter_samples, load_dataset, read_pairs
+from facerec.sources import Sample, iter_samples, load_dataset
 from facerec.sources.arrays import load_vectors
+from facerec.sources.pairs import Pair, read_pairs
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from facerec.evaluation.corpus import Corpus
 from facerec.evaluation.notices import Notices
 from facerec.evaluation.protocols import Indices, Resampling, Split
 from facerec.evaluation.verification import Pairs
-from facerec.sources import Pair
+from facerec.sources.pairs import Pair
 
 
 def check_enough(protocol: Resampling, counts: Sequence[int]) -> None:

@@ -12,7 +12,8 @@ from facerec.checks import check_count
 from facerec.errors import InputError
 
 if TYPE_CHECKING:
-    from facerec.sources import Pair, Sample
+    from facerec.sources import Sample
+    from facerec.sources.pairs import Pair
 
 Indices = NDArray[np.intp]
 Source: TypeAlias = "str | os.PathLike[str] | Sequence[Sample]"

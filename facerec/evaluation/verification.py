@@ -19,7 +19,7 @@ from facerec.maths.distances import unit_rows
 from facerec.maths.metrics import Curve
 from facerec.recognizer import Recognizer
 from facerec.recognizer.space import general_space
-from facerec.sources import Pair
+from facerec.sources.pairs import Pair
 from facerec.types import Array, Doubles
 
 _DEALT_FOLDS = 10

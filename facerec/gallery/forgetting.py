@@ -24,8 +24,6 @@ def forget(
     people.drop_if_faceless(db, person)
     fitting.update(db, recognizer, [person])
     db.execute(f"PRAGMA cache_size = -{_CACHE_KIBIBYTES}")
-    # The copies hold only those who stay, in a nameless file that goes with the connection.
-    db.execute("PRAGMA temp.secure_delete = OFF")
     for table in ("people", "faces", "arrays"):
         _rewrite(db, table)
     _blank_crops(db, ids)

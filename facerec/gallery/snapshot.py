@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facerec.blas import single_threaded_blas
 from facerec.errors import ErrorKind, GalleryError
 from facerec.gallery.results import Candidate, IdentifiedFace, IdentifiedPhoto
 from facerec.imaging.load import ImageInput
 from facerec.imaging.notebook import FaceList
 from facerec.names import clean_name, name_key, nearest_name
-from facerec.parallel import batched, single_threaded_blas
+from facerec.parallel import batched
 from facerec.recognizer import DEFAULT_FAR, Box, Decision, Matcher, Recognizer, Verdict
 from facerec.recognizer.matcher import check_rule
 from facerec.recognizer.scan import ScannedPhoto, Scanner, subject

@@ -5,7 +5,7 @@ import io
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -175,6 +175,14 @@ def open_photo(image: ImageInput) -> Photo:
     raise ImageError(
         f"an image is a path, bytes, a Pillow image or a numpy array, not {type(image).__name__}"
     )
+
+
+def file_bytes(image: ImageInput) -> int:
+    """The length of its file, as a hint of the work that it takes; 0 if there is none to tell."""
+    if isinstance(image, str | os.PathLike):
+        with suppress(OSError, ValueError):
+            return Path(image).stat().st_size
+    return len(image) if isinstance(image, bytes) else 0
 
 
 def _read_file(path: Path) -> bytes:

@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facerec.blas import single_threaded_blas
 from facerec.checks import check_count
 from facerec.errors import InputError
 from facerec.maths.bounds import Bounds, Screen
 from facerec.maths.distances import Cosine, Euclidean, Manhattan, Metric, Scorer, reaching
 from facerec.maths.scatter import as_rows, widened
 from facerec.maths.subspace import Subspace, principal_axes
-from facerec.parallel import single_threaded_blas
 from facerec.types import Array
 
 METRICS: dict[str, Callable[[Array], Metric]] = {

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from facerec.blas import single_threaded_blas
 from facerec.checks import check_choice
 from facerec.errors import ErrorKind, InputError, ModelError
 from facerec.imaging.descriptors.base import Descriptor
@@ -22,7 +23,7 @@ from facerec.imaging.descriptors.table import (
 from facerec.imaging.detectors.table import make_detector
 from facerec.imaging.geometry import Frame, Pose, coloured, grey
 from facerec.imaging.load import ImageInput, Photo
-from facerec.parallel import batched, single_threaded_blas, spread, threads_for
+from facerec.parallel import batched, spread, threads_for
 from facerec.recognizer.calibration import Population, Tail
 from facerec.recognizer.framing import decide_framing
 from facerec.recognizer.locator import Face, Locator

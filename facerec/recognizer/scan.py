@@ -8,9 +8,10 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from facerec.blas import single_threaded_blas
 from facerec.errors import InputError, NoSubjectError
-from facerec.imaging.load import Photo, open_photo
-from facerec.parallel import map_batches, single_threaded_blas
+from facerec.imaging.load import Photo, file_bytes, open_photo
+from facerec.parallel import map_batches
 from facerec.recognizer.locator import Face
 from facerec.recognizer.recognizer import Recognizer
 from facerec.sources import Sample
@@ -97,7 +98,8 @@ class Scanner:
 
         `keep` runs on the workers, so it is the place to compress or drop the crops.
         """
-        return map_batches(partial(self._kept, keep), map(Sample.portable, samples), jobs)
+        portable = map(Sample.portable, samples)
+        return map_batches(partial(self._kept, keep), portable, jobs, lambda s: file_bytes(s.image))
 
     def scan_batch(self, samples: Sequence[Sample]) -> list[ScannedPhoto]:
         """Scan a few samples in this thread. Their faces are embedded together, which is faster."""

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
+from facerec.blas import single_threaded_blas
 from facerec.gallery import people_rows
-from facerec.parallel import single_threaded_blas
 from facerec.progress import Progress
 from facerec.rows import Row
 from facerec.server import parameters, replies

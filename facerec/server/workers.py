@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from facerec.blas import single_threaded_blas
 from facerec.imaging.formats import read_header, require_format
-from facerec.parallel import single_threaded_blas, worker_count
+from facerec.parallel import worker_count
 
 Result = TypeVar("Result")
 

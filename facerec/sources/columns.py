@@ -1,12 +1,11 @@
 """Tell what each column of a manifest holds, by its heading."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 from facerec.errors import InputError
 from facerec.files.tables import Row, parse_number
 from facerec.names import name_key
+from facerec.sources.layout import ManifestLayout
 
 # Patterns for headings as `key` gives them. Where a table has several, the earliest here wins.
 PATHS = ("path", "(file|image|img|photo)path", "file(name)?", "image(file|name)?|img|photo|picture")
@@ -25,23 +24,6 @@ _ORIGIN = {"x": "x|left|xmin|minx|x1", "y": "y|top|ymin|miny|y1"}
 _CORNER = {"xmax": "right|xmax|maxx|x2", "ymax": "bottom|ymax|maxy|y2"}
 _SIZE = {"width": "width|w", "height": "height|h"}
 _PLACE = re.compile(r"\b(c?[xy]\d?|[xy](min|max|cent\w+)|left|top|b?box\w*|rect\w*|roi)\b")
-
-
-@dataclass(frozen=True)
-class ManifestLayout:
-    """How to read a manifest, where it does not make that clear.
-
-    Parameters
-    ----------
-    columns : headings for its first columns, in place of any that it has. Several headed "name"
-        are joined, one headed "-" is left out, and further ones are only kept.
-    encoding : its code page, such as "cp1250", if it is not in Unicode.
-    named : False if the names are of no use, so that a doubt about them stops nothing.
-    """
-
-    columns: Sequence[str] = ()
-    encoding: str | None = None
-    named: bool = True
 
 
 def roles_of(

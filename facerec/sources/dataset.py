@@ -8,14 +8,13 @@ from pathlib import Path
 from facerec.errors import ErrorKind, InputError, kind_of_read_error
 from facerec.names import clean_name, name_key
 from facerec.sources.arrays import ARRAY_SUFFIXES, read_arrays
-from facerec.sources.columns import ManifestLayout
 from facerec.sources.folder import (
     name_by_pattern,
     read_folder,
     read_named_folder,
     starts_like_image,
 )
-from facerec.sources.manifest import NotAManifestError, read_manifest
+from facerec.sources.layout import ManifestLayout
 from facerec.sources.published import DOWNLOADS, fetch_dataset, sample_folder
 from facerec.sources.sample import Sample
 
@@ -37,6 +36,8 @@ def iter_samples(
         yield from read_folder(source)
         return
     if suffix in (*ARRAY_SUFFIXES, *_TABLE_SUFFIXES) and _holds_no_image(path):
+        from facerec.sources.manifest import NotAManifestError
+
         try:
             yield from _read_file(source, layout or ManifestLayout())
             return
@@ -91,6 +92,8 @@ def load_dataset(
 
 
 def _read_file(path: str | os.PathLike[str], layout: ManifestLayout) -> list[Sample]:
+    from facerec.sources.manifest import read_manifest  # Photos alone need no reader of tables.
+
     is_arrays = Path(path).suffix.lower() in ARRAY_SUFFIXES
     return read_arrays(path) if is_arrays else read_manifest(path, layout)
 

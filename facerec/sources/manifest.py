@@ -19,8 +19,9 @@ from facerec.files.tables import (
     read_rows,
 )
 from facerec.names import clean_name, name_key
-from facerec.sources.columns import PATHS, ManifestLayout, check_namesakes, key, roles_of
+from facerec.sources.columns import PATHS, check_namesakes, key, roles_of
 from facerec.sources.folder import has_photo_suffix
+from facerec.sources.layout import ManifestLayout
 from facerec.sources.listed_paths import find_files
 from facerec.sources.sample import Sample
 from facerec.types import Box

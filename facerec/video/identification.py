@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from pathlib import Path
 
+from facerec.blas import single_threaded_blas
 from facerec.errors import InputError
 from facerec.gallery import Gallery, IdentifiedFace
 from facerec.gallery.snapshot import Snapshot
 from facerec.imaging.detectors.base import Detection
 from facerec.imaging.load import Photo, open_photo
-from facerec.parallel import single_threaded_blas
 from facerec.progress import Progress, watched
 from facerec.recognizer import DEFAULT_FAR
 from facerec.recognizer.matcher import check_rule

@@ -217,6 +217,7 @@ def test_identifying_a_photo_imports_nothing_slow(path):
     script = "import sys; from facerec.commands import run; run(sys.argv[1:]); print(*sys.modules)"
     out = subprocess.check_output([sys.executable, "-c", script, "identify", path, ADA], text=True)
     slow = "sklearn scipy matplotlib joblib tqdm pooch pillow_heif charset_normalizer jinja2"
+    slow += " numpy.ma facerec.collection facerec.files.tables"
     assert "match" in out
     assert not set(slow.split()) & set(out.split())
 

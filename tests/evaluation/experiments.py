@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from facerec.recognizer import Settings
-from facerec.sources import Pair
+from facerec.sources.pairs import Pair
 
 EIGEN = Settings("eigenfaces", "pixels", faces="cropped")
 FISHER = Settings("fisherfaces", "pixels", faces="cropped")

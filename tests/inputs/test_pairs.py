@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from facerec.errors import InputError
-from facerec.sources import Sample, load_dataset, read_pairs
+from facerec.sources import Sample, load_dataset
+from facerec.sources.pairs import read_pairs
 
 SAMPLES = [
     Sample(b"", f"{name}/{name}_{number:04}.jpg", name)

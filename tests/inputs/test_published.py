@@ -10,7 +10,8 @@ import pytest
 from sklearn.datasets import _lfw
 
 from facerec.errors import InputError
-from facerec.sources import load_dataset, published, read_pairs
+from facerec.sources import load_dataset, published
+from facerec.sources.pairs import read_pairs
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from facerec.errors import InputError
-from facerec.parallel import map_tasks, spread, threads_for, using_jobs, worker_count
+from facerec.parallel import map_batches, map_tasks, spread, threads_for, using_jobs, worker_count
 
 
 @pytest.fixture(params=["the main thread", "another thread"])
@@ -88,6 +88,12 @@ def test_other_jobs_are_refused_before_any_work(jobs):
         map_tasks(abs, [], jobs)
 
 
+def test_large_photos_are_handed_out_one_by_one():
+    sizes = [10, 10, 3_000_000, 3_000_000, 10, 10, 10, 10, 10]
+    batches = map_batches(lambda batch: [batch], sizes, 2, int)
+    assert list(batches) == [[10, 10, 3_000_000], [3_000_000], [10] * 4, [10]]
+
+
 def blas_threads():
     return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
@@ -109,7 +115,7 @@ def test_another_thread_may_be_the_last_to_leave():
 from threading import Thread
 import numpy
 from threadpoolctl import threadpool_info
-from facerec.parallel import single_threaded_blas as limit
+from facerec.blas import single_threaded_blas as limit
 
 def threads():
     return {pool["num_threads"] for pool in threadpool_info()}

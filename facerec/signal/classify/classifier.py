@@ -11,8 +11,9 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from facerec.blas import single_threaded_blas
 from facerec.errors import LimitError
-from facerec.parallel import map_tasks, single_threaded_blas
+from facerec.parallel import map_tasks
 from facerec.signal.checks import check_length
 from facerec.signal.classify.blending import blend
 from facerec.signal.classify.ensemble import Ensemble, Member
