@@ -20,9 +20,9 @@ Result = TypeVar("Result")
 # Workers go on while their consumer stalls, so each is given at most this many tasks ahead.
 _TASKS_PER_WORKER = 16
 # Small batches spread a short job over the workers; larger ones make the matrix products pay.
-_FIRST_BATCHES, _BATCH = (4,) * 8 + (8,) * 8, 16
-# A photo this large is work enough by itself.
-_BATCH_BYTES = 1_500_000
+_FIRST_BATCHES, _BATCH = (4,) * 8 + (8,) * 4 + (16,) * 4, 32
+# Files of this size together are work enough, and more would keep the last worker busy alone.
+_BATCH_BYTES = 500_000
 
 _jobs = ContextVar[int | None]("jobs", default=None)
 
@@ -31,6 +31,25 @@ def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     """Yield lists of `size` items; the last may be shorter."""
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def weighed_batches(
+    items: Iterable[Item],
+    weight_of: Callable[[Item], int],
+    enough: int,
+    sizes: Iterable[int] | None = None,
+) -> Iterator[list[Item]]:
+    """Yield lists that each end once they weigh `enough`, or have the next of the `sizes`."""
+    remaining = iter(items)
+    for size in repeat(None) if sizes is None else sizes:
+        batch, weight = [], 0
+        for item in islice(remaining, size):
+            batch.append(item)
+            if (weight := weight + weight_of(item)) >= enough:
+                break
+        if not batch:
+            return
         yield batch
 
 
@@ -167,16 +186,6 @@ def map_batches(
     bytes_of: Callable[[Item], int] = lambda _: 0,
 ) -> Iterator[Result]:
     """Yield a result for each item, in order, from a pure task that takes them in batches."""
-    return chain.from_iterable(map_tasks(task, _batches(iter(items), bytes_of), jobs))
-
-
-def _batches(items: Iterator[Item], bytes_of: Callable[[Item], int]) -> Iterator[list[Item]]:
-    for size in chain(_FIRST_BATCHES, repeat(_BATCH)):
-        batch, weight = [], 0
-        for item in islice(items, size):
-            batch.append(item)
-            if (weight := weight + bytes_of(item)) >= _BATCH_BYTES:
-                break
-        if not batch:
-            return
-        yield batch
+    sizes = chain(_FIRST_BATCHES, repeat(_BATCH))
+    batches = weighed_batches(items, bytes_of, _BATCH_BYTES, sizes)
+    return chain.from_iterable(map_tasks(task, batches, jobs))

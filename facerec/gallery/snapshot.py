@@ -24,7 +24,7 @@ from facerec.sources.sample import as_samples
 from facerec.types import Floats
 
 # Every call of the matcher reads all the templates, so it is given this many photos at once.
-_MATCH_BATCH = 32
+_MATCH_BATCH = 64
 
 
 class _Found(NamedTuple):

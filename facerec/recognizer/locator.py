@@ -1,9 +1,11 @@
 """From a photo to normalised crops of its faces, for whole photos and for ready-made crops."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
-from facerec.errors import NoSubjectError
+from facerec.errors import InputError, NoSubjectError
 from facerec.imaging.detectors.base import Detection, Detector
 from facerec.imaging.detectors.search import SMALLEST_FACE, searched_sides
 from facerec.imaging.detectors.subject import choose_subject
@@ -55,11 +57,21 @@ class Locator:
 
     detector: Detector
     framing: Frame | None = None
+    _searched: Mapping[Photo, list[Detection]] = field(default_factory=dict, compare=False)
 
     @property
     def is_tight(self) -> bool:
         """Whether crops show less than the whole face."""
         return self.framing is not None and self.framing.is_tight
+
+    def having_searched(self, photos: Sequence[Photo]) -> "Locator":
+        """The same, but it knows these photos' faces, which are found sooner together."""
+        # Crops seldom need a search, and a damaged photo raises again when its turn comes.
+        if self.framing is None and len(photos) > 1:
+            with suppress(InputError):
+                found = self.detector.find_many(photos)
+                return replace(self, _searched=dict(zip(photos, found, strict=True)))
+        return self
 
     def locate(self, photo: Photo) -> list[Face]:
         """Every face, largest first."""
@@ -115,7 +127,7 @@ class Locator:
     def _detections(self, photo: Photo) -> list[Detection] | None:
         """The faces to cut out, or None if the image is a crop already."""
         if self.framing is None:
-            return self.detector.find(photo)
+            return self._searched[photo] if photo in self._searched else self.detector.find(photo)
         size, usual = self.framing.size, self.framing.face
 
         def is_framed(found: Detection) -> bool:

@@ -1,5 +1,6 @@
 """The one scan: open each photo, find its faces, embed them, and note what went wrong."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,7 +12,7 @@ import numpy as np
 from facerec.blas import single_threaded_blas
 from facerec.errors import InputError, NoSubjectError
 from facerec.imaging.load import Photo, file_bytes, open_photo
-from facerec.parallel import map_batches
+from facerec.parallel import map_batches, weighed_batches
 from facerec.recognizer.locator import Face
 from facerec.recognizer.recognizer import Recognizer
 from facerec.sources import Sample
@@ -20,6 +21,10 @@ from facerec.types import Floats
 Kept = TypeVar("Kept")
 # Picks the faces of a sample's photo that are wanted, or raises InputError.
 Choice: TypeAlias = Callable[[Recognizer, Photo, Sample], list[Face]]
+_Opened: TypeAlias = tuple[Sample, Photo | InputError]
+
+# Small photos are searched together, until they have this many pixels.
+_PIXELS_AT_ONCE = 1_000_000
 
 
 def every_face(recognizer: Recognizer, photo: Photo, sample: Sample) -> list[Face]:
@@ -43,7 +48,7 @@ class ScannedPhoto:
     vectors : `(faces, k)`; empty if the scan does not embed.
     digest : that of its pixels, if the scan takes digests and could read them.
     problem : why there is no face: NoSubjectError, or another InputError for an unusable image.
-    seconds : the time that opening it and finding its faces took.
+    seconds : its share of the time that opening photos and finding their faces took.
     """
 
     path: str
@@ -104,7 +109,7 @@ class Scanner:
     def scan_batch(self, samples: Sequence[Sample]) -> list[ScannedPhoto]:
         """Scan a few samples in this thread. Their faces are embedded together, which is faster."""
         with single_threaded_blas:
-            photos = [self._located(sample) for sample in samples]
+            photos = list(self._located(samples))
             if not self.embeds:
                 return photos
             faces, vectors = self.recognizer.examine([f for each in photos for f in each.faces])
@@ -118,14 +123,45 @@ class Scanner:
     def _kept(self, keep: Callable[[ScannedPhoto], Kept], samples: list[Sample]) -> list[Kept]:
         return [keep(photo) for photo in self.scan_batch(samples)]
 
-    def _located(self, sample: Sample) -> ScannedPhoto:
-        start, faces, digest, problem = perf_counter(), [], None, None
+    def _located(self, samples: Sequence[Sample]) -> Iterator[ScannedPhoto]:
+        start = perf_counter()
+        groups = weighed_batches(map(_opened, samples), _pixels_of, _PIXELS_AT_ONCE)
+        for photos in map(self._located_together, groups):
+            seconds = (perf_counter() - start) / len(photos)
+            yield from (replace(photo, seconds=seconds) for photo in photos)
+            start = perf_counter()
+
+    def _located_together(self, group: list[_Opened]) -> list[ScannedPhoto]:
+        photos = [photo for _, photo in group if isinstance(photo, Photo)]
+        locator = self.recognizer.locator.having_searched(photos)
+        recognizer = replace(self.recognizer, locator=locator)
+        return [self._chosen(recognizer, *opened) for opened in group]
+
+    def _chosen(
+        self, recognizer: Recognizer, sample: Sample, photo: Photo | InputError
+    ) -> ScannedPhoto:
+        if isinstance(photo, InputError):
+            return ScannedPhoto(sample.path, problem=photo)
+        digest = None
         try:
-            photo = open_photo(sample.image)
             digest = photo.digest if self.digests else None
-            faces = self.choose(self.recognizer, photo, sample)
+            return ScannedPhoto(sample.path, self.choose(recognizer, photo, sample), digest=digest)
         except InputError as error:
-            # A copy, since the traceback would keep the decoded photo in memory.
-            problem = type(error)(str(error), error.kind)
-        seconds = perf_counter() - start
-        return ScannedPhoto(sample.path, faces, digest=digest, problem=problem, seconds=seconds)
+            return ScannedPhoto(sample.path, digest=digest, problem=_detached(error))
+
+
+def _opened(sample: Sample) -> _Opened:
+    try:
+        return sample, open_photo(sample.image)
+    except InputError as error:
+        return sample, _detached(error)
+
+
+def _pixels_of(opened: _Opened) -> int:
+    _, photo = opened
+    return math.prod(photo.size) if isinstance(photo, Photo) else 0
+
+
+def _detached(error: InputError) -> InputError:
+    """A copy, since the traceback would keep the decoded photo in memory."""
+    return type(error)(str(error), error.kind)

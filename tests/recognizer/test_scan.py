@@ -1,8 +1,10 @@
 """What all the users of the scan share: errors, jobs, progress and threads."""
 
 import io
+import weakref
 from functools import partial
 
+import cv2
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -40,6 +42,36 @@ def blas_threads():
 @pytest.fixture(scope="module")
 def samples(sample):
     return [each for place, each in enumerate(load_dataset(sample)) if place % 10 < 2]
+
+
+@pytest.mark.parametrize("has_damaged", [False, True])
+def test_a_photo_s_faces_do_not_depend_on_its_company(for_photos, portraits, scene, has_damaged):
+    sizes = [(300, 200), (1200, 900), (200, 200), (260, 180), (200, 300)]
+    images = [scene(size, (own[0], 40, 30, 1)) for size, own in zip(sizes, portraits, strict=False)]
+    if has_damaged:
+        content = cv2.imencode(".jpg", np.asarray(images[2]))[1].tobytes()
+        images.insert(3, content[: len(content) // 2])
+    samples, scanner = [Sample(image, "") for image in images], Scanner(for_photos, embeds=False)
+
+    def seen(photo):
+        return photo.error, [(face.box, face.crop.tobytes()) for face in photo.faces]
+
+    together = [seen(photo) for photo in scanner.scan_batch(samples)]
+    assert together == [seen(*scanner.scan_batch([sample])) for sample in samples]
+    assert [len(faces) for _, faces in together] == [1, 1, 1, *[0] * has_damaged, 1, 1]
+
+
+def test_large_photos_are_not_kept_in_memory_together(for_photos):
+    opened, most = weakref.WeakSet(), []
+
+    def count(recognizer, photo, sample):
+        opened.add(photo)
+        most.append(len(opened))
+        return []
+
+    blank = cv2.imencode(".png", np.zeros((1000, 1100), np.uint8))[1].tobytes()
+    Scanner(for_photos, count).scan_batch([Sample(blank, "")] * 4)
+    assert most == [1] * 4
 
 
 def test_each_photo_gets_its_own_vectors_or_its_problem(for_photos, portraits, scene, tmp_path):

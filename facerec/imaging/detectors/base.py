@@ -1,7 +1,7 @@
 """What every detector offers."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -63,6 +63,10 @@ class Detection:
 class Detector(Protocol):
     def find(self, photo: Photo) -> list[Detection]:
         """Every face, in the full-size photo's coordinates."""
+
+    def find_many(self, photos: Sequence[Photo]) -> list[list[Detection]]:
+        """What `find` gives for each, perhaps sooner. They are all in memory at once."""
+        return [self.find(photo) for photo in photos]
 
     def follow(self, image: Pixels, near: Pose) -> Detection | None:
         """The face whose `square` is about `near`, however doubtful, or None if it has gone."""

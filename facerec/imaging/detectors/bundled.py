@@ -1,5 +1,6 @@
 """The detector that comes with facerec: a proposer scans the photo, and a refiner judges."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -32,18 +33,32 @@ class BundledDetector:
     least_confidence: float = LEAST_CONFIDENCE
 
     def find(self, photo: Photo) -> list[Detection]:
-        levels, scale = search_levels(photo)
-        levels = _brightened(levels)
-        places = propose(bundled("proposer"), levels, self.least_proposal)
-        likely = distinct(refine(levels, places, LEAST_FIRST_LOOK))
-        settled = settle(levels, [found.square for found in likely])
-        judged = reconsider(levels, [found for found in settled if found.confidence > _HOPELESS])
-        faces = (found for found in judged if found.confidence > self.least_confidence)
-        return [found.scaled(scale) for found in distinct(faces)]
+        return self.find_many([photo])[0]
+
+    def find_many(self, photos: Sequence[Photo]) -> list[list[Detection]]:
+        """Each stage takes all the photos in turn, while it is in the processor's cache."""
+        searched = [search_levels(photo) for photo in photos]
+        pyramids = [_brightened(levels) for levels, _ in searched]
+        places = [propose(bundled("proposer"), levels, self.least_proposal) for levels in pyramids]
+        likely = list(map(_first_look, pyramids, places))
+        settled = list(map(settle, pyramids, likely))
+        judged = list(map(self._last_look, pyramids, settled))
+        return [
+            [face.scaled(scale) for face in faces]
+            for faces, (_, scale) in zip(judged, searched, strict=True)
+        ]
 
     def follow(self, image: Pixels, near: Pose) -> Detection | None:
         found = look_around(image, near)
         return found if found.confidence > _LEAST_FOLLOWED else None
+
+    def _last_look(self, levels: list[Pixels], settled: list[Detection]) -> list[Detection]:
+        judged = reconsider(levels, [found for found in settled if found.confidence > _HOPELESS])
+        return distinct(found for found in judged if found.confidence > self.least_confidence)
+
+
+def _first_look(levels: list[Pixels], places: list[Pose]) -> list[Pose]:
+    return [found.square for found in distinct(refine(levels, places, LEAST_FIRST_LOOK))]
 
 
 def _brightened(levels: list[Pixels]) -> list[Pixels]:

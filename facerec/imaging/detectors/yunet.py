@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from facerec.errors import ModelError
-from facerec.imaging.detectors.base import Detection, distinct
+from facerec.imaging.detectors.base import Detection, Detector, distinct
 from facerec.imaging.detectors.refiner import look_around
 from facerec.imaging.detectors.search import search_levels
 from facerec.imaging.geometry import Frame, Pose, coloured, recut
@@ -23,7 +23,7 @@ _FOLLOWING = Frame.centred(128, 128, 56)
 
 
 @dataclass(frozen=True)
-class YuNetDetector:
+class YuNetDetector(Detector):
     """YuNet alone says what is a face. Its landmarks follow a tilt poorly, so ours align it."""
 
     models: NetworkFolder = None
