@@ -187,5 +187,7 @@ def map_batches(
 ) -> Iterator[Result]:
     """Yield a result for each item, in order, from a pure task that takes them in batches."""
     sizes = chain(_FIRST_BATCHES, repeat(_BATCH))
-    batches = weighed_batches(items, bytes_of, _BATCH_BYTES, sizes)
+    # Each batch takes its task, with the model, to a cluster, so there they stay large.
+    weight_of = (lambda _: 0) if _has_chosen_backend() else bytes_of
+    batches = weighed_batches(items, weight_of, _BATCH_BYTES, sizes)
     return chain.from_iterable(map_tasks(task, batches, jobs))

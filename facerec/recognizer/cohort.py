@@ -63,6 +63,10 @@ class Cohort:
                 block -= rows[nearest].mean(axis=1) * scales + centre
         return residuals
 
+    def __getstate__(self) -> dict[str, object]:
+        """What travels to a cluster leaves out the widened copy, which is four times as large."""
+        return {name: value for name, value in vars(self).items() if name != "_parts"}
+
     @cached_property
     def _parts(self) -> list[tuple[slice, Floats]]:
         parts = starmap(slice, pairwise([0, *self.splits, None]))

@@ -92,6 +92,8 @@ def test_large_photos_are_handed_out_one_by_one():
     sizes = [10, 10, 3_000_000, 3_000_000, 10, 10, 10, 10, 10]
     batches = map_batches(lambda batch: [batch], sizes, 2, int)
     assert list(batches) == [[10, 10, 3_000_000], [3_000_000], [10] * 4, [10]]
+    with joblib.parallel_config(backend="sequential"):
+        assert list(map_batches(lambda batch: [len(batch)], sizes, 2, int)) == [4, 4, 1]
 
 
 def blas_threads():
