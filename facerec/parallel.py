@@ -21,7 +21,8 @@ Result = TypeVar("Result")
 _TASKS_PER_WORKER = 16
 # Small batches spread a short job over the workers; larger ones make the matrix products pay.
 _FIRST_BATCHES, _BATCH = (4,) * 8 + (8,) * 4 + (16,) * 4, 32
-# Files of this size together are work enough, and more would keep the last worker busy alone.
+# Files of this size together are work enough. More would keep the last worker busy alone, and fill
+# the memory with images that wait.
 _BATCH_BYTES = 500_000
 
 _jobs = ContextVar[int | None]("jobs", default=None)
@@ -151,11 +152,11 @@ def _is_main_thread() -> bool:
 
 
 def _has_chosen_backend() -> bool:
-    joblib = sys.modules.get("joblib")
-    if joblib is None:
+    if "joblib" not in sys.modules:
         return False
-    backend, _ = joblib.parallel.get_active_backend(prefer="threads")
-    return not isinstance(backend, joblib.parallel.ThreadingBackend)
+    from joblib.parallel import ThreadingBackend, get_active_backend
+
+    return not isinstance(get_active_backend(prefer="threads")[0], ThreadingBackend)
 
 
 def _through_joblib(

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -29,6 +30,7 @@ MAX_FILE_BYTES = 700_000_000
 _LARGE_FILE_BYTES = 16_000_000
 # Past this, a photo is not decoded in full just for its digest, nor decoded twice.
 _LARGE_PHOTO_PIXELS = 25_000_000
+_PIXELS_PER_BYTE = 4
 _ORIENTATION_TAG = 0x0112
 
 
@@ -178,7 +180,11 @@ def open_photo(image: ImageInput) -> Photo:
 
 
 def file_bytes(image: ImageInput) -> int:
-    """The length of its file, as a hint of the work that it takes; 0 if there is none to tell."""
+    """The length that it has as a file, or would have as a JPEG: a hint of the work it takes."""
+    if isinstance(image, np.ndarray):
+        return math.prod(image.shape[:2]) // _PIXELS_PER_BYTE
+    if isinstance(image, Image.Image | Photo):
+        return math.prod(image.size) // _PIXELS_PER_BYTE
     if isinstance(image, str | os.PathLike):
         with suppress(OSError, ValueError):
             return Path(image).stat().st_size

@@ -1,12 +1,15 @@
 """What all the users of the scan share: errors, jobs, progress and threads."""
 
 import io
+import time
 import weakref
 from functools import partial
+from itertools import count, islice
 
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 from threadpoolctl import threadpool_info, threadpool_limits
 from tqdm import tqdm
 
@@ -64,14 +67,23 @@ def test_a_photo_s_faces_do_not_depend_on_its_company(for_photos, portraits, sce
 def test_large_photos_are_not_kept_in_memory_together(for_photos):
     opened, most = weakref.WeakSet(), []
 
-    def count(recognizer, photo, sample):
+    def note(recognizer, photo, sample):
         opened.add(photo)
         most.append(len(opened))
         return []
 
     blank = cv2.imencode(".png", np.zeros((1000, 1100), np.uint8))[1].tobytes()
-    Scanner(for_photos, count).scan_batch([Sample(blank, "")] * 4)
+    Scanner(for_photos, note).scan_batch([Sample(blank, "")] * 4)
     assert most == [1] * 4
+
+
+@pytest.mark.parametrize("form", [np.asarray, Image.fromarray])
+def test_few_frames_are_taken_ahead_from_a_stream(for_photos, form):
+    frame, taken = form(np.zeros((1080, 1920), np.uint8)), count()
+    stream = (Sample(frame, str(next(taken))) for _ in range(2000))
+    scanned = Scanner(for_photos, lambda *_: []).scan(stream, lambda _: time.sleep(0.002), 2)
+    assert len(list(islice(scanned, 40))) == 40
+    assert next(taken) <= 80
 
 
 def test_each_photo_gets_its_own_vectors_or_its_problem(for_photos, portraits, scene, tmp_path):
