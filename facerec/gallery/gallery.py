@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
@@ -163,11 +163,7 @@ class Gallery:
         on_skip : called as `on_skip(path, reason)`, in place of the warnings and error of `enroll`.
         progress : such as `tqdm`.
         """
-        samples = _samples_of(people) if isinstance(people, Mapping) else list(people)
-        if not all(isinstance(sample, Sample) for sample in samples):
-            raise InputError(
-                "give {name: images}, or for a folder facerec.sources.iter_samples(it)"
-            )
+        samples = _samples_of(people) if isinstance(people, Mapping) else _given_samples(people)
         return self._enroll(samples, on_skip, progress, move)
 
     def _enroll(
@@ -400,3 +396,13 @@ def face_ids(face: int | Iterable[int]) -> list[int]:
     if not all(isinstance(number, Integral) for number in ids):
         raise InputError(f"a face's id is a whole number, not {face!r:.40}")
     return list(dict.fromkeys(map(int, ids)))
+
+
+def _given_samples(given: Iterable[Sample]) -> list[Sample]:
+    def checked(sample: object) -> Sample:
+        if isinstance(sample, Sample):
+            return sample
+        raise InputError("give {name: images}, or for a folder facerec.sources.iter_samples(it)")
+
+    samples = map(checked, given)
+    return list(samples if isinstance(given, Collection) else as_samples(samples))

@@ -15,7 +15,7 @@ from facerec.gallery.results import Candidate, IdentifiedFace, IdentifiedPhoto
 from facerec.imaging.load import ImageInput
 from facerec.imaging.notebook import FaceList
 from facerec.names import clean_name, name_key, nearest_name
-from facerec.parallel import batched
+from facerec.parallel import weighed_batches
 from facerec.recognizer import DEFAULT_FAR, Box, Decision, Matcher, Recognizer, Verdict
 from facerec.recognizer.matcher import check_rule
 from facerec.recognizer.scan import ScannedPhoto, Scanner, subject
@@ -23,8 +23,9 @@ from facerec.sources import Sample
 from facerec.sources.sample import as_samples
 from facerec.types import Floats
 
-# Every call of the matcher reads all the templates, so it is given this many photos at once.
-_MATCH_BATCH = 64
+# Every call of the matcher reads all the templates, so it is given many photos at once; but few
+# large ones, whose results would be long in coming.
+_MATCH_BATCH, _MATCH_PIXELS = 64, 16_000_000
 
 
 class _Found(NamedTuple):
@@ -33,6 +34,7 @@ class _Found(NamedTuple):
     flaws: list[str | None]
     vectors: Floats
     error: str | None
+    area: int
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ class Snapshot:
     def _match(
         self, found: Iterable[_Found], top: int, far: float | None, threshold: float | None
     ) -> Iterator[IdentifiedPhoto]:
-        for photos in batched(found, _MATCH_BATCH):
+        for photos in weighed_batches(found, lambda f: f.area, _MATCH_PIXELS, repeat(_MATCH_BATCH)):
             vectors = np.array([vector for photo in photos for vector in photo.vectors])
             places = [pair for p in photos for pair in zip(p.boxes, p.flaws, strict=True)]
             faces = iter(self.judge(places, vectors, top, far, threshold))
@@ -168,4 +170,4 @@ def not_enrolled(name: str, names: Iterable[str]) -> GalleryError:
 
 def _without_crops(photo: ScannedPhoto) -> _Found:
     boxes, flaws = [face.box for face in photo.faces], [face.flaw for face in photo.faces]
-    return _Found(photo.path, boxes, flaws, photo.vectors, photo.error)
+    return _Found(photo.path, boxes, flaws, photo.vectors, photo.error, photo.area)

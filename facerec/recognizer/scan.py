@@ -48,6 +48,7 @@ class ScannedPhoto:
     vectors : `(faces, k)`; empty if the scan does not embed.
     digest : that of its pixels, if the scan takes digests and could read them.
     problem : why there is no face: NoSubjectError, or another InputError for an unusable image.
+    area : its number of pixels; 0 if it could not be opened.
     seconds : its share of the time that opening photos and finding their faces took.
     """
 
@@ -56,6 +57,7 @@ class ScannedPhoto:
     vectors: Floats = field(default_factory=lambda: np.empty((0, 0), np.float32))
     digest: bytes | None = None
     problem: InputError | None = None
+    area: int = 0
     seconds: float = 0.0
 
     @property
@@ -125,7 +127,7 @@ class Scanner:
 
     def _located(self, samples: Sequence[Sample]) -> Iterator[ScannedPhoto]:
         start = perf_counter()
-        groups = weighed_batches(map(_opened, samples), _pixels_of, _PIXELS_AT_ONCE)
+        groups = weighed_batches(map(_opened, samples), _area_of, _PIXELS_AT_ONCE)
         for photos in map(self._located_together, groups):
             seconds = (perf_counter() - start) / len(photos)
             yield from (replace(photo, seconds=seconds) for photo in photos)
@@ -135,7 +137,7 @@ class Scanner:
         photos = [photo for _, photo in group if isinstance(photo, Photo)]
         locator = self.recognizer.locator.having_searched(photos)
         recognizer = replace(self.recognizer, locator=locator)
-        return [self._chosen(recognizer, *opened) for opened in group]
+        return [replace(self._chosen(recognizer, *each), area=_area_of(each)) for each in group]
 
     def _chosen(
         self, recognizer: Recognizer, sample: Sample, photo: Photo | InputError
@@ -157,7 +159,7 @@ def _opened(sample: Sample) -> _Opened:
         return sample, _detached(error)
 
 
-def _pixels_of(opened: _Opened) -> int:
+def _area_of(opened: _Opened) -> int:
     _, photo = opened
     return math.prod(photo.size) if isinstance(photo, Photo) else 0
 

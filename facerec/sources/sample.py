@@ -1,7 +1,8 @@
 """One image of a source, with what the source says about it."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from facerec.errors import InputError
-from facerec.imaging.load import ImageInput
+from facerec.imaging.load import ImageInput, open_photo
 from facerec.types import Box
 
 
@@ -33,16 +34,24 @@ class Sample:
             return replace(self, image=Path(self.image).absolute())
         return self
 
+    def detached(self) -> "Sample":
+        """The same with pixels of its own, since a stream may reuse or close what it has given."""
+        if isinstance(self.image, bytearray | memoryview):
+            return replace(self, image=bytes(self.image))
+        if isinstance(self.image, np.ndarray | Image.Image):
+            # One that is unusable says so when its turn comes.
+            with suppress(InputError):
+                return replace(self, image=open_photo(self.image))
+        return self
+
 
 def as_samples(images: ImageInput | Iterable[ImageInput | Sample]) -> Iterator[Sample]:
     """One image or many as samples. An image that has no path is known by its place."""
     many: Any = [images] if _is_one_image(images) else images
     for place, image in enumerate(many):
-        if isinstance(image, Sample):
-            yield image
-        else:
-            path = os.fspath(image) if _has_path(image) else f"<image {place}>"
-            yield Sample(image=image, path=path)
+        path = os.fspath(image) if _has_path(image) else f"<image {place}>"
+        sample = image if isinstance(image, Sample) else Sample(image=image, path=path)
+        yield sample if isinstance(many, Collection) else sample.detached()
 
 
 def _has_path(image: object) -> bool:

@@ -1,11 +1,14 @@
 import itertools
 import math
 
+import numpy as np
 import pytest
 from gallery.support import TEAM, images, scene, team
+from PIL import Image
 
 from facerec import Gallery
 from facerec.errors import GalleryError, ImageError, InputError
+from facerec.sources import Sample
 
 
 def test_a_result_has_its_score_threshold_box_and_ranked_candidates(gallery):
@@ -32,6 +35,45 @@ def test_the_threshold_decides_and_the_rate_sets_it(gallery):
 def test_a_bad_rule_is_refused_at_the_call(gallery, rule):
     with pytest.raises(InputError):
         gallery.identify_many(images("Ada", 1), **rule)
+
+
+def in_one_array(paths):
+    buffer = np.empty((112, 92), np.uint8)
+    for path in paths:
+        with Image.open(path) as image:
+            buffer[:] = image
+        yield buffer
+
+
+def in_one_bytearray(paths):
+    buffer = bytearray()
+    for path in paths:
+        buffer[:] = path.read_bytes()
+        yield buffer
+
+
+def closed_after_use(paths):
+    for path in paths:
+        with Image.open(path) as image:
+            yield image
+
+
+@pytest.mark.parametrize("stream", [in_one_array, in_one_bytearray, closed_after_use])
+def test_a_stream_may_reuse_or_close_what_it_has_given(tmp_path, stream):
+    names, paths = zip(*((n, p) for n, own in team(1, 2).items() for p in own), strict=True)
+    gallery = Gallery(tmp_path / "g")
+    gallery.enroll("Ada", stream(paths[:2]))
+    others = zip(stream(paths[2:]), names[2:], strict=True)
+    gallery.enroll_many(Sample(image, "", name) for image, name in others)
+    assert gallery.people() == dict.fromkeys(TEAM, 2)
+    assert tuple(photo.faces[0].name for photo in gallery.identify_many(stream(paths))) == names
+
+
+def test_the_results_of_large_photos_do_not_wait_for_many_more(gallery):
+    taken = itertools.count()
+    blank = (np.zeros((3000, 4000), np.uint8) for _ in zip(range(20), taken, strict=False))
+    assert next(gallery.snapshot().identify_many(blank, jobs=1)).faces == []
+    assert next(taken) <= 3
 
 
 def test_every_face_of_a_group_photo_is_identified(tmp_path):
