@@ -59,7 +59,9 @@ class Cohort:
             for start in range(0, len(vectors), _VECTORS_AT_ONCE):
                 block = residuals[start : start + _VECTORS_AT_ONCE, columns]
                 # The centre adds the same to all of a vector's scores, and so changes no ranking.
-                nearest = np.argpartition((block * scales) @ rows.T, -count)[:, -count:]
+                # With the large matrix first, BLAS is twice as fast for a few vectors.
+                scores = np.ascontiguousarray((rows @ (block * scales).T).T)
+                nearest = np.argpartition(scores, -count)[:, -count:]
                 block -= rows[nearest].mean(axis=1) * scales + centre
         return residuals
 

@@ -21,7 +21,7 @@ from facerec.types import Array, Floats
 KIND = "face model"
 FORMAT = 2
 BUNDLED = Path(__file__).with_name("models")
-_AXES_PER_FACE, _MOST_AXES = 16, 128
+_FEW_FACES, _FEW_AXES, _MANY_AXES = 4, 16, 128
 _COHORT = "codes", "scales", "centre", "origins"
 
 
@@ -44,9 +44,10 @@ class GeneralAxes:
         """Coordinates of unit length."""
         centred = (descriptions - self.mean).astype(np.float32, copy=False).T
         # Widening few axes at a time keeps them in the cache; many faces gain by long products.
-        step = min(_AXES_PER_FACE * max(len(descriptions), 1), _MOST_AXES)
+        step = _FEW_AXES if len(descriptions) <= _FEW_FACES else _MANY_AXES
         blocks = (self.codes[start : start + step] for start in range(0, len(self.codes), step))
-        parts = [block.astype(np.float32) @ centred for block in blocks]
+        # Unlike `@`, `dot` lets other threads run however small its result is.
+        parts = [np.dot(block.astype(np.float32), centred) for block in blocks]
         return unit_rows(np.ascontiguousarray(np.concatenate(parts).T) * self.scales)
 
 
