@@ -14,8 +14,8 @@ from facerec.maths.scatter import Scatter, column_products, widened
 from facerec.maths.subspace import (
     Subspace,
     check_selection,
+    gram_matrices,
     is_accurate,
-    precisions,
     principal_axes,
     with_fixed_signs,
 )
@@ -160,8 +160,8 @@ def _solve_in_span(scatter: Scatter, between: Array, shrinkage: float | str) -> 
     Shrinking maps the samples' span to itself, so this is what solving in an orthonormal basis of
     the span gives. By Woodbury's identity the basis need not be formed, nor anything decomposed.
     """
-    for rows in precisions(scatter.contrasts):
-        gram = widened(rows @ rows.T)
+    for rows, products in gram_matrices(scatter.contrasts):
+        gram = widened(products)
         amount, ridge = _shrink(scatter, gram, between, shrinkage)
         if is_accurate(rows, (1 - amount) * float(np.linalg.norm(gram)), ridge):
             break

@@ -131,8 +131,8 @@ def _axes_from_gram(
     rows: Array, decompose: Callable[[Array], tuple[Array, Array, float]]
 ) -> tuple[Array, Array, float]:
     """Decompose the smaller Gram matrix, and turn the eigenvectors that are kept into axes."""
-    for attempt in precisions(rows):
-        values, vectors, total = decompose(attempt @ attempt.conj().T)
+    for attempt, gram in gram_matrices(rows):
+        values, vectors, total = decompose(gram)
         if len(vectors) == 0 or is_accurate(attempt, values[0], values[len(vectors) - 1]):
             break
     stop = min(len(vectors), int(np.count_nonzero(values)))
@@ -143,11 +143,16 @@ def _axes_from_gram(
     return values, axes, total
 
 
-def precisions(rows: Array) -> Iterator[Array]:
-    """Yield single-precision rows as they are, if their squares fit, and then in double."""
-    if np.finfo(rows.dtype).bits == 32 and 1e-20 < abs(np.vdot(rows, rows)) < 1e30:
-        yield rows
-    yield widened(rows)
+def gram_matrices(rows: Array) -> Iterator[tuple[Array, Array]]:
+    """Yield the rows and their products: in single precision if those fit, and then in double."""
+    if np.finfo(rows.dtype).bits == 32:
+        with np.errstate(all="ignore"):
+            gram = rows @ rows.conj().T
+            fits = 1e-20 < abs(np.trace(gram)) < 1e30
+        if fits:
+            yield rows, gram
+    rows = widened(rows)
+    yield rows, rows @ rows.conj().T
 
 
 def is_accurate(rows: Array, largest: float, smallest: float) -> bool:
