@@ -72,6 +72,7 @@ CASES: dict[str, list[Case]] = {
         "GET faces",
         "GET faces?name={name}",
         "GET faces/2/picture",
+        "GET check",
         "POST identify {photo}",
         "POST verify?name={name} {photo}",
         "POST detect {photo}",
@@ -99,6 +100,7 @@ CASES: dict[str, list[Case]] = {
         "group {photos} --output {out}",
         "train {photos} --features texture --output {out}/model.npz",
         "evaluate {photos} --report {out}/report.html",
+        "evaluate {known} --test {photos} --strangers {strangers}",
     ],
     "An index of those photos, the larger grown to 50,000 faces and grouped": [
         "info {index}",
@@ -134,6 +136,8 @@ CASES: dict[str, list[Case]] = {
         ("fisher_axes", lambda x, y: fisher_axes(x, y)),
         ("true_ranks, cmc", lambda scores, y: metrics.cmc(metrics.true_ranks(scores, y), 100)),
         ("roc", lambda scores: metrics.roc(scores[:, 0] + 2, scores).eer),
+        ("precision_recall", lambda y: metrics.precision_recall(y, y[::-1], y[-1] + 1)),
+        ("open_set_curve", lambda x: metrics.open_set_curve(x[:, 0], x[:, 1] > 0, x[:, 2])),
         ("best_threshold", lambda scores: metrics.best_threshold(scores[:, 0] + 2, scores)),
     ],
     "100 or 1,000,000 answers": [

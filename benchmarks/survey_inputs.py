@@ -48,7 +48,9 @@ class Inputs:
         self._people = sorted((data_folder() / "lfw" / "probe").iterdir())
         self._random, self._numbers = np.random.default_rng(0), count()
         self.name, self.photo = self._people[0].name, min(self._people[0].iterdir())
-        self._new_photos = iter(sorted((data_folder() / "lfw" / "strangers").rglob("*.jpg")))
+        self.known = data_folder() / "lfw" / "enroll"
+        self.strangers = data_folder() / "lfw" / "strangers"
+        self._new_photos = iter(sorted(self.strangers.rglob("*.jpg")))
 
     def _size(self, small: Any, large: Any) -> Any:
         return large if self.is_large else small

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from threading import Thread
 from typing import Any
 
@@ -21,7 +20,7 @@ class Network:
     Each call uses one core, since photos are spread over the cores already.
     """
 
-    def __init__(self, content: bytes | Path, name: str, *, is_streamlined: bool = False) -> None:
+    def __init__(self, content: bytes, name: str, *, is_streamlined: bool = False) -> None:
         onnxruntime = _runtime()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
@@ -57,8 +56,8 @@ def _runtime() -> Any:
 @once
 def bundled(name: str) -> Network:
     """One of the networks that come with facerec."""
-    path = BundledWeights(name).path
-    return Network(path, str(path), is_streamlined=True)
+    path, content = BundledWeights(name).read()
+    return Network(content, str(path), is_streamlined=True)
 
 
 def preload_bundled() -> None:
