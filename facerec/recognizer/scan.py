@@ -149,14 +149,14 @@ class Scanner:
             digest = photo.digest if self.digests else None
             return ScannedPhoto(sample.path, self.choose(recognizer, photo, sample), digest=digest)
         except InputError as error:
-            return ScannedPhoto(sample.path, digest=digest, problem=_detached(error))
+            return ScannedPhoto(sample.path, digest=digest, problem=_without_traceback(error))
 
 
 def _opened(sample: Sample) -> _Opened:
     try:
         return sample, open_photo(sample.image)
     except InputError as error:
-        return sample, _detached(error)
+        return sample, _without_traceback(error)
 
 
 def _area_of(opened: _Opened) -> int:
@@ -164,6 +164,6 @@ def _area_of(opened: _Opened) -> int:
     return math.prod(photo.size) if isinstance(photo, Photo) else 0
 
 
-def _detached(error: InputError) -> InputError:
+def _without_traceback(error: InputError) -> InputError:
     """A copy, since the traceback would keep the decoded photo in memory."""
     return type(error)(str(error), error.kind)
