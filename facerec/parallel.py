@@ -96,6 +96,26 @@ def spread(task: Callable[[Item], Result], items: Iterable[Item], threads: int) 
     return list(_on_threads(task, items, threads) if threads > 1 else map(task, items))
 
 
+def read_ahead(
+    items: Iterator[Item], count_for: Callable[[Item], int]
+) -> Generator[Item, None, None]:
+    """The items, of which none is None. Another thread takes `count_for` the last one ahead.
+
+    Closing the result waits for that thread, so the items' source may be closed afterwards.
+    """
+    from concurrent.futures import ThreadPoolExecutor
+
+    reader = ThreadPoolExecutor(1, "facerec")
+    try:
+        waiting = deque([reader.submit(next, items, None)])
+        while (item := waiting.popleft().result()) is not None:
+            while len(waiting) < count_for(item):
+                waiting.append(reader.submit(next, items, None))
+            yield item
+    finally:
+        reader.shutdown(cancel_futures=True)
+
+
 def map_tasks(
     task: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None
 ) -> Generator[Result, None, None]:

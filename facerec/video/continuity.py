@@ -20,11 +20,11 @@ _THUMBNAIL, _SAMPLED = (32, 18), (256, 144)
 _CUT_LEVELS, _SAME_SCENE = 10, 0.7
 _MIDDLE = np.s_[3:-3, 4:-4]
 
-_GLIMPSE = Frame.centred(32, 32, 40)
+GLIMPSE = Frame.centred(32, 32, 40)
 # Glimpses of two people stay under this correlation, and two frames of one face above it.
 SAME_GLIMPSE = 0.85
 # A face that has changed only a little is still checked now and then.
-_UNCHANGED_GLIMPSE, _CHECK_SECONDS = 0.95, 0.4
+UNCHANGED_GLIMPSE, _CHECK_SECONDS = 0.95, 0.4
 # A changed face must be more like its track than all but these shares of strangers in one photo
 # are. A sudden change is more suspect.
 _AFTER_A_JUMP, _AFTER_A_DRIFT = 0.003, 0.02
@@ -54,12 +54,16 @@ class CutDetector:
         return bool(matches.max() < _SAME_SCENE)
 
 
+def detail(image: Pixels, pose: Pose, frame: Frame) -> Floats:
+    """A face in a small square frame, in grey and without its shading."""
+    around, there = surroundings(image, pose, 0.75 / frame.fill)
+    patch = cut(octaves(grey(around), frame.size[0] // 2), frame, there).astype(np.float32)
+    return np.asarray(patch - cv2.GaussianBlur(patch, (0, 0), 3))
+
+
 def glimpse(image: Pixels, pose: Pose) -> Floats:
     """A face's fine detail as a unit vector: cheap enough to compare in every frame."""
-    around, there = surroundings(image, pose, 0.6)
-    patch = cut(octaves(grey(around), _GLIMPSE.size[0] // 2), _GLIMPSE, there).astype(np.float32)
-    detail = patch - cv2.GaussianBlur(patch, (0, 0), 3)
-    return np.asarray(unit_rows(detail.reshape(1, -1))[0])
+    return np.asarray(unit_rows(detail(image, pose, GLIMPSE).reshape(1, -1))[0])
 
 
 class _Look(NamedTuple):
@@ -107,7 +111,7 @@ class Resemblance:
         """Whether this is the same person, in which case the face is taken note of."""
         seen = glimpse(image, pose)
         overdue = time > self._checked_at + _CHECK_SECONDS
-        if seen @ self._checked < (_UNCHANGED_GLIMPSE if overdue else SAME_GLIMPSE):
+        if seen @ self._checked < (UNCHANGED_GLIMPSE if overdue else SAME_GLIMPSE):
             while self._settling and self._settling[0][0] < time - _SETTLING_SECONDS:
                 self._settled = self._settled.joined(self._settling.popleft()[1])
             look, jumped = _Look.of(image, pose), seen @ self.latest < SAME_GLIMPSE

@@ -9,11 +9,13 @@ from typing import NamedTuple
 from facerec.imaging.detectors.base import Detection, Detector
 from facerec.imaging.load import open_photo
 from facerec.types import Pixels
-from facerec.video.continuity import SAME_GLIMPSE, CutDetector, Resemblance, glimpse
+from facerec.video.anchor import Anchor
+from facerec.video.continuity import SAME_GLIMPSE, Resemblance, glimpse
 from facerec.video.reading import VideoFrame
+from facerec.video.scanning import ScannedFrame
 
-# The detector looks this often, and sooner once a face has got away.
-_SCAN_SECONDS, _RESCAN_SECONDS = 0.4, 0.15
+# Once a face has got away, the next scan comes this soon after the last.
+_RESCAN_SECONDS = 0.15
 # A face that blinks out, as when a hand passes, keeps its track if it is back within this time.
 _GAP_SECONDS = 1.0
 _KEPT_BYTES = 100_000_000
@@ -36,6 +38,7 @@ class Track:
 
     number: int
     resemblance: Resemblance
+    anchor: Anchor
     face: Detection
     frame: int
     start: float
@@ -79,34 +82,35 @@ class Tracker:
     def __init__(self, detector: Detector) -> None:
         self.tracks: list[Track] = []
         self._detector = detector
-        self._cuts = CutDetector()
         self._begun = 0
-        self._scanned_at = self._scan_due = -math.inf
+        self._scanned_at, self._rescan_due = -math.inf, math.inf
         self._unscanned: deque[_Still] = deque()
 
-    def step(self, number: int, frame: VideoFrame) -> Step:
+    def step(self, number: int, scanned: ScannedFrame) -> Step:
+        frame, begins_shot, found = scanned
         now = _Still(number, frame.start, frame.pixels)
         ended = [track for track in self.tracks if track.end < frame.start - _GAP_SECONDS]
-        if self._cuts.begins_shot(now.image):
-            ended, self._scan_due = self.tracks, -math.inf
+        if begins_shot:
+            ended = self.tracks
             self._unscanned.clear()
         self.tracks = [track for track in self.tracks if track not in ended]
 
         seen: list[Sighting] = []
         # Those in view go first, so that a lost track cannot take over a neighbour's face.
         for track in sorted(self.tracks, key=lambda track: track.is_lost):
-            face = self._follow(track.face.shifted(track.velocity), now)
+            face = self._locate(track, now, afresh=found is not None)
             if face and not _is_taken(face, seen) and _resumes(track, face, now, frame):
                 seen.append(Sighting(track, number, face))
             elif not track.is_lost:
                 # Whoever may be there now is for a scan to find.
                 wait = 0 if face else _RESCAN_SECONDS
-                self._scan_due = min(self._scan_due, self._scanned_at + wait)
+                self._rescan_due = min(self._rescan_due, self._scanned_at + wait)
                 track.is_lost, track.velocity = True, 0
 
-        if frame.start >= self._scan_due:
-            earlier: list[Sighting] = []
+        if found is None and frame.start >= self._rescan_due:
             found = self._detector.find(open_photo(frame.pixels))
+        if found is not None:
+            earlier: list[Sighting] = []
             for face in found:
                 if not _is_taken(face, seen):
                     seen.append(self._assign(face, now, frame))
@@ -115,7 +119,7 @@ class Tracker:
             for sighting in seen:
                 sighting.track.count_scan([face for face in found if _is_taken(face, [sighting])])
             seen += earlier
-            self._scanned_at, self._scan_due = frame.start, frame.start + _SCAN_SECONDS
+            self._scanned_at, self._rescan_due = frame.start, math.inf
             self._unscanned.clear()
         else:
             self._unscanned.append(now)
@@ -123,12 +127,20 @@ class Tracker:
                 self._unscanned.popleft()
         return Step(seen, ended)
 
+    def _locate(self, track: Track, now: _Still, *, afresh: bool) -> Detection | None:
+        """Between scans, the detector is asked only about a face that has changed."""
+        expected = track.face.shifted(track.velocity)
+        if not (afresh or track.is_lost):
+            face = track.anchor.find(now.image, expected.centre)
+            if face and _is_in_view(face, now):
+                return face
+        if face := self._follow(expected, now):
+            track.anchor = Anchor(now.image, face)
+        return face
+
     def _follow(self, expected: Detection, still: _Still) -> Detection | None:
         face = self._detector.follow(still.image, expected.square)
-        if face is None or face.square.width < _NARROWEST_FACE:
-            return None
-        height, width = still.image.shape[:2]
-        return face if 0 < face.centre.real < width and 0 < face.centre.imag < height else None
+        return face if face and _is_in_view(face, still) else None
 
     def _assign(self, face: Detection, now: _Still, frame: VideoFrame) -> Sighting:
         """Give a face to the nearest waiting track that it resembles, or to a new one."""
@@ -141,9 +153,10 @@ class Tracker:
             # A face moves by a few of its widths in a second at most.
             is_near = distance(track) < 1 + 4 * (now.start - track.end)
             if is_near and _resumes(track, face, now, frame):
+                track.anchor = Anchor(now.image, face)
                 return Sighting(track, now.number, face)
-        resemblance = Resemblance(now.image, face.pose, now.start)
-        track = Track(self._begun, resemblance, face, now.number, frame.start, frame.end)
+        looks = Resemblance(now.image, face.pose, now.start), Anchor(now.image, face)
+        track = Track(self._begun, *looks, face, now.number, frame.start, frame.end)
         self._begun += 1
         self.tracks.append(track)
         return Sighting(track, now.number, face)
@@ -170,6 +183,12 @@ def _resumes(track: Track, face: Detection, now: _Still, frame: VideoFrame) -> b
     track.sightings += 1
     track.is_lost = False
     return True
+
+
+def _is_in_view(face: Detection, still: _Still) -> bool:
+    height, width = still.image.shape[:2]
+    is_inside = 0 < face.centre.real < width and 0 < face.centre.imag < height
+    return is_inside and face.square.width >= _NARROWEST_FACE
 
 
 def _is_taken(face: Detection, seen: list[Sighting]) -> bool:

@@ -11,7 +11,15 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from facerec.errors import InputError
-from facerec.parallel import map_batches, map_tasks, spread, threads_for, using_jobs, worker_count
+from facerec.parallel import (
+    map_batches,
+    map_tasks,
+    read_ahead,
+    spread,
+    threads_for,
+    using_jobs,
+    worker_count,
+)
 
 
 @pytest.fixture(params=["the main thread", "another thread"])
@@ -136,3 +144,19 @@ assert threads() == before
         pytest.skip("BLAS has one thread here anyway")
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+
+
+def test_reading_ahead_keeps_the_order_and_an_error_s_place():
+    items = read_ahead((6 // n for n in [7, 3, 2, 0, 1]), lambda _: 10)
+    assert [next(items), next(items), next(items)] == [0, 2, 3]
+    with pytest.raises(ZeroDivisionError):
+        next(items)
+
+
+def test_reading_goes_only_so_far_ahead():
+    numbers = count()
+    items = read_ahead(numbers, lambda _: 5)
+    assert [next(items), next(items)] == [0, 1]
+    time.sleep(0.05)
+    items.close()
+    assert next(numbers) <= 2 + 5

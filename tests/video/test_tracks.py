@@ -1,14 +1,17 @@
+import threading
 import tracemalloc
 from itertools import chain
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
-from video.clips import FPS, Actor, face, film, scene
+from video.clips import FPS, Actor, face, film, scene, write
 
 from facerec import Gallery
 from facerec.errors import InputError
 from facerec.video import Frames, identify_video
+from facerec.video.reading import VideoFile
 
 
 def spans(gallery, frames, **rule):
@@ -128,3 +131,18 @@ def test_memory_does_not_grow_with_length(gallery, sample):
 def test_a_bad_rule_is_refused_at_the_call(gallery, clip, rule):
     with pytest.raises(InputError):
         identify_video(gallery, clip, **rule)
+
+
+def test_a_file_that_is_read_ahead_gives_what_its_frames_give(gallery, clip):
+    in_turn = SimpleNamespace(frames=VideoFile(clip).frames)
+    assert list(identify_video(gallery, clip)) == list(identify_video(gallery, in_turn))
+
+
+def test_stopping_early_leaves_no_thread(gallery, sample, tmp_path):
+    actors = [Actor(face(sample, "s5", 8), 0, 8, (100, 50))]
+    before = set(threading.enumerate())
+    appearances = identify_video(gallery, write(tmp_path / "long.mp4", film(actors, 120)))
+    assert next(appearances).name == "s5"
+    assert set(threading.enumerate()) - before
+    appearances.close()
+    assert not set(threading.enumerate()) - before
