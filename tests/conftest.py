@@ -1,5 +1,7 @@
 import os
 from contextlib import contextmanager
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,9 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+# Test workers share the cores, which idle threads would otherwise spin on.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 
 @pytest.fixture(scope="session")
@@ -16,6 +21,39 @@ def data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("FACEREC_DATA does not name a folder of research data (see docs/results.md)")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def _answers():
+    return {}
+
+
+@pytest.fixture
+def each_photo_once(_answers, monkeypatch):
+    """Spare the bundled networks the photos that earlier measurements of accuracy gave them."""
+    import numpy as np
+
+    from facerec.imaging.descriptors import hybrid
+    from facerec.imaging.detectors.bundled import BundledDetector
+
+    find_many, student_vectors = BundledDetector.find_many, hybrid.student_vectors
+
+    def remembered(work, items, keys):
+        new = {key: item for key, item in zip(keys, items, strict=True) if key not in _answers}
+        if new:
+            _answers.update(zip(new, work(list(new.values())), strict=True))
+        return [_answers[key] for key in keys]
+
+    def found(detector, photos):
+        keys = [(detector, photo.digest) for photo in photos]
+        return remembered(partial(find_many, detector), photos, keys)
+
+    def described(crops):
+        keys = [sha256(crop.tobytes()).digest() for crop in crops]
+        return np.array(remembered(student_vectors, crops, keys))
+
+    monkeypatch.setattr(BundledDetector, "find_many", found)
+    monkeypatch.setattr(hybrid, "student_vectors", described)
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,8 @@ from facerec.evaluation import FixedProbes, PairList, RandomSplits, evaluate
 from facerec.recognizer import Settings
 from facerec.sources import load_dataset
 
+pytestmark = pytest.mark.usefixtures("each_photo_once")
+
 # The points that a figure may lose to rounding and decoders, on other machines and libraries.
 MARGIN = 1.0
 # A part of a set is measured less exactly.

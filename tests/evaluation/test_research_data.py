@@ -18,6 +18,7 @@ def accuracies(facerec, *arguments):
         ("lfw/probe --pairs lfw/pairs.txt", 0.6, 1 / 2),
     ],
 )
+@pytest.mark.usefixtures("each_photo_once")
 def test_shuffled_labels_score_chance(facerec, data, monkeypatch, arguments, honest, chance):
     monkeypatch.chdir(data)
     arguments = (*arguments.split(), *PIXELS, "--method", "fisherfaces")

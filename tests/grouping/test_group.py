@@ -139,6 +139,7 @@ def test_the_sheets_show_every_face_once(tmp_path):
 
 
 @pytest.mark.parametrize(("features", "least"), [("hybrid", 0.88), ("dlib", 0.91)])
+@pytest.mark.usefixtures("each_photo_once")
 def test_people_whom_the_model_has_not_met(data, features, least):
     grouping = group_faces(iter_samples(data / "lfw" / "probe"), features=features)
 

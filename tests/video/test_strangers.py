@@ -7,6 +7,7 @@ from itertools import islice
 
 import cv2
 import numpy as np
+import pytest
 
 from facerec import Gallery
 from facerec.imaging.load import open_photo
@@ -44,6 +45,7 @@ def assert_not_inflated(gallery, clips):
     assert named <= 0.02 * len(tracks) and above <= 0.13
 
 
+@pytest.mark.usefixtures("each_photo_once")
 def test_strangers_from_anywhere(data, tmp_path):
     gallery = Gallery(tmp_path / "lfw.facerec")
     gallery.enroll_many(load_dataset(data / "lfw" / "enroll"), on_skip=lambda *_: None)
