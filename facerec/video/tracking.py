@@ -155,8 +155,8 @@ class Tracker:
             if is_near and _resumes(track, face, now, frame):
                 track.anchor = Anchor(now.image, face)
                 return Sighting(track, now.number, face)
-        looks = Resemblance(now.image, face.pose, now.start), Anchor(now.image, face)
-        track = Track(self._begun, *looks, face, now.number, frame.start, frame.end)
+        resemblance, anchor = Resemblance(now.image, face.pose, now.start), Anchor(now.image, face)
+        track = Track(self._begun, resemblance, anchor, face, now.number, frame.start, frame.end)
         self._begun += 1
         self.tracks.append(track)
         return Sighting(track, now.number, face)
