@@ -14,6 +14,11 @@ os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 
+def pytest_collection_modifyitems(items):
+    # The long tests go first, so that no worker ends the run alone with them.
+    items.sort(key=lambda item: "data" not in getattr(item, "fixturenames", ()))
+
+
 @pytest.fixture(scope="session")
 def data():
     """The research data sets, which are not part of the project."""
